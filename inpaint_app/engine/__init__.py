@@ -1,0 +1,1 @@
+"""Pixels in, pixels out: nothing here imports Django, Celery or libvips."""
