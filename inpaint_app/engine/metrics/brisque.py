@@ -42,7 +42,7 @@ def halve(plane: Array) -> Array:
 def normalise(plane: Array) -> Array:
     """Each pixel less its local mean, over its local deviation (MSCN). Beyond the edge is black, as in the release."""
     result = np.empty(plane.shape, np.float32)
-    for top, bottom in strips(*plane.shape, fewest=48):
+    for top, bottom in strips(plane.shape, fewest=48):
         start = max(top - 3, 0)
         x = plane[start : bottom + 3].astype(np.float64)
         rows = slice(top - start, bottom - start)
@@ -54,14 +54,14 @@ def normalise(plane: Array) -> Array:
 def scene_statistics(plane: Array) -> list[float]:
     """The 18 features of one scale."""
     x = normalise(plane)
-    height, width = x.shape
+    width = x.shape[1]
     magnitude, power = cv2.norm(x, cv2.NORM_L1) / x.size, cv2.norm(x, cv2.NORM_L2SQR) / x.size
     features = [SHAPES[np.abs(1 / RATIOS - power / magnitude**2).argmin()], power]
 
     # The release pairs the last row and column with the first.
     wrapped = cv2.copyMakeBorder(x, 0, 1, 1, 1, cv2.BORDER_WRAP)
     sums = np.zeros((len(NEIGHBOURS), 2, 3))
-    for top, bottom in strips(height, width):
+    for top, bottom in strips(x.shape):
         for total, (down, right) in zip(sums, NEIGHBOURS, strict=True):
             product = x[top:bottom] * wrapped[top + down : bottom + down, 1 + right : 1 + right + width]
             for side, keep in zip(total, (cv2.THRESH_TOZERO_INV, cv2.THRESH_TOZERO), strict=True):

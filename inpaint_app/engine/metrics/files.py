@@ -14,11 +14,11 @@ class WeightFile:
     name: str
     source: str = ""  # Where a person gets it, for the message that says it is missing.
     hub: tuple[str, str] | None = None  # Repository and file.
-    sha256: str = ""  # Of the hub's file. Only a file that is pinned like this is fetched without being asked for.
+    sha256: str = ""  # Set only for a file that is fetched on first use, so that it can be named before then.
 
     def find(self) -> Path | None:
         """Never touches the network."""
-        for folder in filter(None, (PACKAGED, os.environ.get("MURALSITE_MODELS_DIR"))):
+        for folder in filter(None, (str(PACKAGED), os.environ.get("MURALSITE_MODELS_DIR"))):
             if (path := Path(folder, self.name)).is_file():
                 return path
         if self.hub:
@@ -29,7 +29,7 @@ class WeightFile:
         return None
 
     def obtain(self) -> Path:
-        """The local file, downloaded first if need be. Raises OSError when it cannot be had."""
+        """The local file, downloaded first if need be."""
         if path := self.find():
             return path
         if not (self.hub and self.sha256):

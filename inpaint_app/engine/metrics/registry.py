@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 
@@ -41,20 +42,21 @@ class Metric:
     def load(self, device: str = "cpu") -> "Scorer":
         if advice := self.missing():
             raise MetricError(advice)
+        paths = []
         for file in self.files:
             try:
-                file.obtain()
-            except OSError as error:
+                paths.append(file.obtain())
+            except Exception as error:  # The hub's client lets its HTTP library's own errors through.
                 raise MetricError(f"{self.label} is not installed: the download failed. {file.advice()}") from error
-        return _build(self, device, self.weights())
+        return _build(self, device, tuple(paths), tuple(path.stat().st_mtime_ns for path in paths))
 
 
 @cache
-def _build(metric: Metric, device: str, weights: str) -> "Scorer":
-    """`weights` is in the cache's key, so that a worker notices when a file is replaced."""
+def _build(metric: Metric, device: str, paths: tuple[Path, ...], modified: tuple[int, ...]) -> "Scorer":
+    """`modified` is in the cache's key, so that a worker notices when a file is replaced."""
     module, name = metric.entry.split(":")
     entry = getattr(import_module(f"{__package__}.{module}"), name)
-    return Scorer(metric, entry(*(file.obtain() for file in metric.files), device) if metric.files else entry)
+    return Scorer(metric, entry(*paths, device) if paths else entry)
 
 
 @dataclass(frozen=True)
@@ -105,9 +107,96 @@ def _check_pair(image: Pixels, reference: Pixels, mask: Mask | None) -> None:
         raise MetricError("The mask is empty.")
 
 
+def _collected(name: str, source: str) -> WeightFile:
+    """A file that is also in IQA-PyTorch's collection on the hub."""
+    return WeightFile(name, source, ("chaofengc/IQA-PyTorch-Weights", name))
+
+
 METRICS: dict[str, Metric] = {
     metric.name: metric
     for metric in (
+        Metric(
+            name="ssim",
+            label="SSIM",
+            higher_is_better=True,
+            needs_reference=True,
+            implementation="Muralsite: grey, 11 px Gaussian window, no downsampling",
+            explanation="How closely local brightness, contrast and structure follow the reference; 1 is identical. "
+            "It does not see colour.",
+            entry="structure:ssim",
+            smallest=11,
+        ),
+        Metric(
+            name="psnr",
+            label="PSNR",
+            higher_is_better=True,
+            needs_reference=True,
+            implementation="Muralsite: RGB, in dB",
+            explanation="The pixel error on a scale of decibels; 3 dB more is half the squared error. It prefers a "
+            "smooth fill to a plausible texture that is slightly out of place.",
+            entry="error:psnr",
+        ),
+        Metric(
+            name="mse",
+            label="MSE",
+            higher_is_better=False,
+            needs_reference=True,
+            implementation="Muralsite: RGB from 0 to 1",
+            explanation="The mean squared difference from the reference, with colours from 0 to 1; 0 is identical.",
+            entry="error:mse",
+        ),
+        Metric(
+            name="lpips",
+            label="LPIPS",
+            higher_is_better=False,
+            needs_reference=True,
+            implementation="Muralsite: LPIPS 0.1 on VGG-16",
+            explanation="How different the two pictures look to a network that was fitted to people's judgements; 0 "
+            "is identical. It notices blur and wrong texture.",
+            entry="lpips:Lpips",
+            smallest=16,
+            files=(
+                WeightFile(
+                    "vgg16.tv_in1k.safetensors",
+                    "timm's VGG-16",
+                    ("timm/vgg16.tv_in1k", "model.safetensors"),
+                    sha256="57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+                ),
+                WeightFile("lpips-vgg-0.1.safetensors"),
+            ),
+        ),
+        Metric(
+            name="uqi",
+            label="UQI",
+            higher_is_better=True,
+            needs_reference=True,
+            implementation="Muralsite: grey, 8 px square window",
+            explanation="SSIM's forerunner, from −1 to 1; 1 is identical. It is harsher than SSIM on nearly flat "
+            "paint.",
+            entry="structure:uqi",
+            smallest=8,
+        ),
+        Metric(
+            name="gmsd",
+            label="GMSD",
+            higher_is_better=False,
+            needs_reference=True,
+            implementation="Muralsite, after the authors' MATLAB code",
+            explanation="How unevenly the strength of edges and lines is kept across the picture; 0 is identical.",
+            entry="gmsd:gmsd",
+            smallest=4,
+        ),
+        Metric(
+            name="glcm_correlation_diff",
+            label="GLCM correlation difference",
+            higher_is_better=False,
+            needs_reference=True,
+            implementation="Muralsite: 256 grey levels, distance 1, mean of 4 directions",
+            explanation="How much smoother or grainier the texture is than that of the reference; 0 is the same "
+            "grain, though not necessarily the same picture.",
+            entry="glcm:correlation_difference",
+            smallest=2,
+        ),
         Metric(
             name="brisque",
             label="BRISQUE",
@@ -119,6 +208,49 @@ METRICS: dict[str, Metric] = {
             entry="brisque:Brisque",
             smallest=16,
             files=(WeightFile("brisque-live.safetensors"),),
+        ),
+        Metric(
+            name="arniqa",
+            label="ARNIQA",
+            higher_is_better=True,
+            needs_reference=False,
+            implementation="Muralsite: KADID-10k regressor, five crops at two scales",
+            explanation="A network's estimate of photographic quality, from about 0 to 1. It knows camera and "
+            "compression faults, not whether a fill is faithful.",
+            entry="arniqa:Arniqa",
+            smallest=32,
+            files=(
+                _collected("ARNIQA.pth", "the encoder from the releases of miccunifi/ARNIQA"),
+                _collected("regressor_kadid10k.pth", "the regressor from the releases of miccunifi/ARNIQA"),
+            ),
+        ),
+        Metric(
+            name="dbcnn",
+            label="DBCNN",
+            higher_is_better=True,
+            needs_reference=False,
+            implementation="Muralsite: whole image, KonIQ-10k weights",
+            explanation="A network's estimate of how people would rate the picture as a photograph. It cannot tell "
+            "whether a fill is faithful.",
+            entry="dbcnn:Dbcnn",
+            smallest=32,
+            files=(_collected("DBCNN_KonIQ10k-2de81c0a.pth", "IQA-PyTorch's KonIQ-10k weights (non-commercial)"),),
+        ),
+        Metric(
+            name="lar_iqa",
+            label="LAR-IQA",
+            higher_is_better=True,
+            needs_reference=False,
+            implementation="Muralsite: two branches, KAN head, RGB",
+            explanation="A network's estimate of the quality of a large photograph. Pictures under 1280 px are padded "
+            "with black, so compare only pictures of one size.",
+            entry="lar_iqa:LarIqa",
+            smallest=32,
+            files=(
+                WeightFile(
+                    "AIM_Training_2branche_KAN-Head.pt", "the two-branch KAN model that nasimjamshidi/LAR-IQA links"
+                ),
+            ),
         ),
     )
 }
