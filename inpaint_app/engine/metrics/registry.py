@@ -29,6 +29,7 @@ class Metric:
     entry: str
     smallest: int = 1  # The shortest side that it can score, in pixels.
     files: tuple[WeightFile, ...] = ()
+    is_network: bool = False  # Only these import torch, or use the device.
 
     def missing(self) -> str | None:
         """None when the metric is usable, else how to get its weights. Never touches the network."""
@@ -154,6 +155,7 @@ METRICS: dict[str, Metric] = {
             explanation="How different the two pictures look to a network that was fitted to people's judgements; 0 "
             "is identical. It notices blur and wrong texture.",
             entry="lpips:Lpips",
+            is_network=True,
             smallest=16,
             files=(
                 WeightFile(
@@ -218,6 +220,7 @@ METRICS: dict[str, Metric] = {
             explanation="A network's estimate of photographic quality, from about 0 to 1. It knows camera and "
             "compression faults, not whether a fill is faithful.",
             entry="arniqa:Arniqa",
+            is_network=True,
             smallest=32,
             files=(
                 _collected("ARNIQA.pth", "the encoder from the releases of miccunifi/ARNIQA"),
@@ -233,6 +236,7 @@ METRICS: dict[str, Metric] = {
             explanation="A network's estimate of how people would rate the picture as a photograph. It cannot tell "
             "whether a fill is faithful.",
             entry="dbcnn:Dbcnn",
+            is_network=True,
             smallest=32,
             files=(_collected("DBCNN_KonIQ10k-2de81c0a.pth", "IQA-PyTorch's KonIQ-10k weights (non-commercial)"),),
         ),
@@ -245,6 +249,7 @@ METRICS: dict[str, Metric] = {
             explanation="A network's estimate of the quality of a large photograph. Pictures under 1280 px are padded "
             "with black, so compare only pictures of one size.",
             entry="lar_iqa:LarIqa",
+            is_network=True,
             smallest=32,
             files=(
                 WeightFile(
