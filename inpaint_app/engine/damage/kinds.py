@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
-KINDS = ("peeling", "wrinkle", "crack", "mould", "random")
+PHOTOGRAPHED_KINDS = ("peeling", "wrinkle", "crack", "mould")
+KINDS = (*PHOTOGRAPHED_KINDS, "random")
 # For procedural damage. A photograph brings its own coverage.
 DEFAULT_COVERAGE = {"peeling": 0.10, "wrinkle": 0.05, "crack": 0.04, "mould": 0.10, "random": 0.20}
 MAX_COVERAGE = 0.9
+MIN_SIDE = 8
 
 
 class SimulationError(ValueError):

@@ -49,7 +49,7 @@ def analyse(pixels: Pixels, kind: str, options: Options) -> Photograph:
     """With a threshold given, the equations see the photograph's own grey; otherwise a cleaned copy."""
     levels = equations.grey(pixels)
     if not options.has_thresholds:
-        levels = _evenly_lit(levels) if kind in LINEAR else cv2.medianBlur(levels, 3)
+        levels = _colour_contrast(pixels) if kind == "peeling" else _evenly_lit(levels) if kind in LINEAR else levels
     low, high = thresholds(levels, kind)
     low, high = low if options.low is None else options.low, high if options.high is None else options.high
     found = Photograph(kind, pixels, levels, low, high)
@@ -105,14 +105,34 @@ def _otsu(levels: Array) -> float:
 
 def _wall(levels: Array, kind: str) -> int:
     """A loss can fill half of its photograph, but is seldom at the edges."""
-    rim = np.concatenate([levels[0], levels[-1], levels[:, 0], levels[:, -1]])
-    return int(np.median(levels if kind in LINEAR else rim))
+    return int(np.median(levels if kind in LINEAR else _rim(levels)))
 
 
 def _evenly_lit(levels: Array) -> Array:
     """Take out whatever is much broader than a line."""
     lighting = cv2.medianBlur(levels, min(max(levels.shape) // 6, 254) | 1)
     return np.asarray(np.clip(levels - lighting.astype(np.float32) + np.median(levels), 0, 255), np.uint8)
+
+
+def _colour_contrast(pixels: Pixels) -> Array:
+    """The wall's grey, moved by each pixel's distance from the wall's colour: plaster often differs only in hue."""
+    lab = cv2.cvtColor(cv2.medianBlur(pixels, 5), cv2.COLOR_RGB2LAB) * np.array([1, 2.5, 2.5], np.float32)
+    place = np.dstack([*np.indices(lab.shape[:2], np.float32), np.ones(lab.shape[:2], np.float32)])
+    # The light is a plane through the rim's colours, refitted without the part of the rim that is damaged.
+    colours, places = _rim(lab), _rim(place)
+    misfit = np.linalg.norm(colours - np.median(colours, 0), axis=1)
+    for _ in range(4):
+        sound = misfit <= np.quantile(misfit, 0.7)
+        plane = np.linalg.lstsq(places[sound], colours[sound])[0]
+        misfit = np.linalg.norm(colours - places @ plane, axis=1)
+    # A shadowed rim would otherwise outweigh the loss inside it.
+    distance = 60 * np.tanh(np.linalg.norm(lab - place @ plane, axis=2) / 40)
+    wall = _wall(equations.grey(pixels), "peeling")
+    return np.asarray(np.rint(wall - distance if wall > 127 else wall + distance), np.uint8)
+
+
+def _rim(picture: Array) -> Array:
+    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
 def _without_specks(levels: Array, zones: Array, kind: str) -> Array:

@@ -45,18 +45,18 @@ def _peeling(rng: np.random.Generator, size: Size, coverage: float) -> Sample:
     height = relief * (0.06 + 0.07 * deep) - 0.2 * deep - 0.75 * cv2.GaussianBlur(hollow, (0, 0), 1.1)
     slope = cv2.filter2D(height, -1, np.array([[-1, -0.5, 0], [-0.5, 0, 0.5], [0, 0.5, 1]]))
     light = 1 + 0.02 * relief + np.clip(0.55 * slope, -0.6, 0.14)
-    plaster = (LIME + (CLAY - LIME) * rng.random()) * rng.uniform(0.9, 1.12)
+    plaster = (LIME + (CLAY - LIME) * rng.random()) * rng.uniform(0.75, 1.1)
     channels = [light * (level - loss * deep) for level, loss in zip(plaster, (20, 26, 32), strict=True)]
     return Sample(_picture(channels), mask.astype(np.uint8))
 
 
 def _crack(rng: np.random.Generator, size: Size, coverage: float) -> Sample:
-    net = shapes.craquelure(rng, size, coverage * rng.uniform(0.05, 0.35))
+    net = shapes.craquelure(rng, size, coverage * max(0, rng.uniform(-0.25, 0.3)))
     mask = net | shapes.fissures(rng, size, (coverage - net.mean()) / (1 - net.mean()))
     mask = _exactly(rng, mask, coverage)
     depth = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1)
     light = np.clip(1.35 - depth + 0.12 * rng.standard_normal(size, np.float32), 0.1, 1)
-    return Sample(_picture([light * level for level in (128, 100, 76)]), mask.astype(np.uint8) + (mask & (depth > 0.7)))
+    return Sample(_picture([light * level for level in (140, 116, 94)]), mask.astype(np.uint8) + (mask & (depth > 0.7)))
 
 
 def _mould(rng: np.random.Generator, size: Size, coverage: float) -> Sample:

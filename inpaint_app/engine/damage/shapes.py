@@ -81,24 +81,28 @@ def trim(rng: np.random.Generator, mask: Mask, count: int) -> Mask:
 def losses(rng: np.random.Generator, size: Size, coverage: float) -> Mask:
     """Lacunae with flakes round them: where the ground is weakest, the flakes merge."""
     reach = max(np.sqrt(size[0] * size[1]), 128)
-    weakness = fractal_noise(rng, size, reach * rng.uniform(0.1, 0.2), 0.45)
-    flaking = fractal_noise(rng, size, np.sqrt(reach) * rng.uniform(0.6, 1.2), 0.55)
-    return highest(weakness + rng.uniform(0.5, 1) * flaking, coverage)
+    # From a few smooth losses to a scatter of ragged flakes. Real masks are mostly of the first sort.
+    brittle = rng.random() ** 2
+    weakness = fractal_noise(rng, size, reach * (0.36 - 0.22 * brittle), 0.36 + 0.1 * brittle)
+    flaking = fractal_noise(rng, size, np.sqrt(reach) * (1.8 - 0.9 * brittle), 0.33 + 0.24 * brittle)
+    return highest(weakness + (0.25 + 0.6 * brittle) * flaking, coverage)
 
 
 def fissures(rng: np.random.Generator, size: Size, coverage: float) -> Mask:
     """Long, jagged cracks that fork and taper to a hair."""
     canvas = np.zeros(size, np.uint8)
     reach = max(np.sqrt(size[0] * size[1]), 128)
+    gape = np.sqrt(reach) * 0.08 * 6 ** rng.random()
     tips: list[tuple[Array, float, float, float]] = []
-    while cv2.countNonZero(canvas) < coverage * canvas.size:
+    while (missing := coverage * canvas.size - cv2.countNonZero(canvas)) > 0:
         if not tips:
-            width = np.sqrt(reach) * rng.uniform(0.06, 0.14) * (1 + 4 * coverage)
+            # No wider than the coverage leaves room for, or the crack would stop half drawn.
+            width = min(gape * rng.uniform(0.6, 1.4), max(missing / (0.8 * reach), 1))
             start, heading = rng.random(2) * size[::-1], rng.uniform(0, 2 * np.pi)
             tips += [(start, heading + turn, width, reach * rng.uniform(0.2, 0.5)) for turn in (0, np.pi)]
         start, heading, width, length = tips.pop(0)
         steps = int(length / 3) + 2
-        kinks = np.repeat(rng.normal(0, 0.4, steps), rng.integers(1, 9, steps))[:steps]
+        kinks = np.repeat(rng.normal(0, 0.35, steps), rng.integers(1, 9, steps))[:steps]
         headings = heading + np.cumsum(rng.normal(0, 0.05, steps)) + kinks + rng.normal(0, 0.25, steps)
         points = start + np.cumsum(3 * np.stack([np.cos(headings), np.sin(headings)], 1), 0)
         widths = (
@@ -109,7 +113,7 @@ def fissures(rng: np.random.Generator, size: Size, coverage: float) -> Mask:
             cv2.line(canvas, a, b, 1, thickness)
         for fork in np.flatnonzero(rng.random(steps) < 2.2 / steps) if length > 25 else ():
             turn = rng.choice([-1, 1]) * rng.uniform(0.5, 1.3)
-            tips.append((points[fork], headings[fork] + turn, widths[fork] * 0.6, length * rng.uniform(0.15, 0.45)))
+            tips.append((points[fork], headings[fork] + turn, widths[fork] * 0.5, length * rng.uniform(0.15, 0.45)))
     return canvas > 0
 
 

@@ -6,20 +6,16 @@ import numpy as np
 
 from inpaint_app.engine.arrays import Mask, Pixels
 from inpaint_app.engine.damage import equations, photographs, procedural
-from inpaint_app.engine.damage.kinds import DEFAULT_COVERAGE, Options, SimulationError, check_request
+from inpaint_app.engine.damage.kinds import DEFAULT_COVERAGE, MIN_SIDE, Options, SimulationError, check_request
 from inpaint_app.engine.damage.shapes import Size
-
-MIN_SIDE = 8
 
 
 @dataclass(frozen=True)
 class Damaged:
-    """`image` equals the mural wherever `mask` is False. The thresholds are those used on a photograph."""
+    """`image` equals the mural wherever `mask` is False."""
 
     image: Pixels
     mask: Mask
-    low: float | None = None
-    high: float | None = None
 
 
 def simulate(
@@ -39,14 +35,12 @@ def simulate(
     check_request(kind, seed, coverage)
     _check_picture(mural, "mural")
     size, rng = (mural.shape[0], mural.shape[1]), np.random.default_rng(seed)
-    low = high = None
     if sample is None:
         if options.has_thresholds:
             raise SimulationError("Thresholds apply to a sample photograph, and none was given.")
         pixels, zones = procedural.draw(rng, kind, size, coverage or DEFAULT_COVERAGE[kind])
     else:
         found = _photograph(sample, kind, size, seed, options)
-        low, high = found.low, found.high
         pixels, zones = (
             photographs.scatter(rng, found, size, coverage) if coverage else photographs.stretch(found, size)
         )
@@ -61,7 +55,7 @@ def simulate(
         image = equations.mould(mural, pixels, mask, options.mould_strength, options.mould_floor)
     else:
         image = equations.whiten(mural, mask)
-    return Damaged(image, mask, low, high)
+    return Damaged(image, mask)
 
 
 def _photograph(sample: Pixels, kind: str, size: Size, seed: int, options: Options) -> photographs.Photograph:

@@ -10,10 +10,10 @@ from inpaint_app.engine.damage.simulator import simulate
 from inpaint_app.engine.demo import caisson, landscape, pompeian
 
 # Title, painter, and each layer of damage as (kind, coverage, seed).
-_MURALS = (
-    ("Lotus caisson ceiling", caisson.paint, (("crack", 0.014, 1), ("peeling", 0.045, 1))),
-    ("Blue-green mountains and lake", landscape.paint, (("crack", 0.014, 2), ("peeling", 0.04, 2))),
-    ("Garlands and doves", pompeian.paint, (("crack", 0.014, 3), ("peeling", 0.04, 3))),
+MURALS = (
+    ("Lotus caisson ceiling", caisson.paint, (("crack", 0.014, 0), ("peeling", 0.04, 82))),
+    ("Blue-green mountains and lake", landscape.paint, (("crack", 0.014, 6), ("peeling", 0.04, 191))),
+    ("Garlands and doves", pompeian.paint, (("crack", 0.014, 15), ("peeling", 0.04, 82))),
 )
 
 
@@ -28,7 +28,7 @@ class DemoMural:
 
 
 def demo_murals() -> Iterator[DemoMural]:
-    for title, paint, layers in _MURALS:
+    for title, paint, layers in MURALS:
         clean = damaged = paint()
         mask = np.zeros(clean.shape[:2], bool)
         for kind, coverage, seed in layers:
