@@ -110,7 +110,7 @@ def _wall(levels: Array, kind: str) -> int:
 
 def _evenly_lit(levels: Array) -> Array:
     """Take out whatever is much broader than a line."""
-    lighting = cv2.medianBlur(levels, min(max(levels.shape) // 6, 254) | 1)
+    lighting = cv2.medianBlur(levels, min(max(*levels.shape, 42) // 6, 254) | 1)
     return np.asarray(np.clip(levels - lighting.astype(np.float32) + np.median(levels), 0, 255), np.uint8)
 
 
