@@ -16,7 +16,7 @@ from inpaint_app.engine.training.crops import Crops, cut, split, turn
 from inpaint_app.engine.training.muon import Muon
 
 VGG_TAPS = (2, 7, 14, 17)
-PERCEPTUAL_WEIGHT = 0.12
+PERCEPTUAL_WEIGHT = 0.08
 
 
 def draw_damage(rng: np.random.Generator, size: int, coverage: float) -> Mask:

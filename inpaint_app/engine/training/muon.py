@@ -4,6 +4,7 @@ torch.optim.Muon takes only matrices and iterates in bfloat16, which most CPUs e
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -22,7 +23,7 @@ def orthogonalise(matrix: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     def __init__(self, parameters: Iterable[Tensor], lr: float, vector_lr: float, decay: float = 0.02) -> None:
         everything = list(parameters)
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [p for p in everything if p.ndim > 1]},
             {"params": [p for p in everything if p.ndim <= 1], "lr": vector_lr},
         ]

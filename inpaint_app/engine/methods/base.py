@@ -1,0 +1,34 @@
+"""What a method is given, and what it promises."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from inpaint_app.engine.arrays import Mask, Picture
+
+
+@dataclass(frozen=True)
+class Window:
+    # Zero in `hole`, so no method can read what lay under the mask.
+    picture: Picture
+    hole: Mask
+    # The part of `hole` whose fill is kept. The rest belongs to later windows.
+    wanted: Mask
+    # Real paint, as opposed to both the hole and the fills of earlier windows.
+    intact: Mask
+    seed: int
+    # This window as restored at half the scale, when its hole is deeper than the method's reach.
+    guide: Picture | None = None
+    # (picture, intact) from nearby, when this window holds too little paint to copy from.
+    donor: tuple[Picture, Mask] | None = None
+
+
+class Filler(Protocol):
+    # Pixels of surroundings that a window needs on each side of the damage.
+    context: int
+    # How far from known pixels it fills well. Deeper holes get a guide. Less than `context`.
+    reach: int
+    device: str
+
+    def fill(self, windows: Sequence[Window]) -> list[Picture]:
+        """One picture for each window, of its size. Only the `wanted` pixels are used."""
