@@ -1,0 +1,3 @@
+from muralsite.cli import main
+
+main()

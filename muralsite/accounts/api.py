@@ -1,0 +1,112 @@
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.authentication import BasicAuthentication, SessionAuthentication
+
+from muralsite.accounts.authentication import TokenAuthentication
+from muralsite.accounts.models import Invitation, Membership, Role, Token, teams_of
+from muralsite.api import caller, narrowed
+from muralsite.errors import Refusal
+from muralsite.links import absolute
+
+by_collection = extend_schema_view(list=extend_schema(parameters=[OpenApiParameter("collection", str)]))
+
+
+class TokenSerializer(serializers.ModelSerializer):
+    token = serializers.CharField(read_only=True, help_text="Given once, when it is made.")
+
+    class Meta:
+        model = Token
+        fields = ["id", "name", "created_at", "token"]
+
+    def create(self, validated_data: dict[str, Any]) -> Token:
+        token, secret = Token.issue(caller(self.context["request"]), validated_data["name"])
+        vars(token)["token"] = secret
+        return token
+
+
+class Tokens(mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
+    """Your API tokens. This one endpoint also takes a username and password, by HTTP Basic."""
+
+    authentication_classes = [TokenAuthentication, SessionAuthentication, BasicAuthentication]
+    serializer_class = TokenSerializer
+    queryset = Token.objects.all()
+
+    def get_queryset(self) -> QuerySet[Token]:
+        return super().get_queryset().filter(user=self.request.user.pk)
+
+
+class InvitationSerializer(serializers.ModelSerializer):
+    collection = serializers.UUIDField(source="team_id", required=False, help_text="Left out for an administrator.")
+    link = serializers.URLField(read_only=True, help_text="Given once, when it is made.")
+
+    class Meta:
+        model = Invitation
+        fields = ["id", "collection", "role", "expires_at", "link"]
+        read_only_fields = ["expires_at"]
+
+    def create(self, validated_data: dict[str, Any]) -> Invitation:
+        request, role, team = self.context["request"], validated_data["role"], None
+        if role == Role.ADMINISTRATOR:
+            if not request.user.is_superuser:
+                raise PermissionDenied(_("Only an administrator can invite another."))
+        elif "team_id" not in validated_data:
+            raise Refusal(_("Name the collection to which they are invited."))
+        else:
+            team = get_object_or_404(teams_of(request.user), pk=validated_data["team_id"])
+            team.require_curator(request.user)
+        invitation, secret = Invitation.issue(team=team, role=role, created_by=request.user)
+        vars(invitation)["link"] = absolute(request, reverse("join", args=[secret]))
+        return invitation
+
+
+@by_collection
+class Invitations(mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
+    """Unused invitation links, for the collections that you curate."""
+
+    serializer_class = InvitationSerializer
+    queryset = Invitation.objects.none()
+
+    def get_queryset(self) -> QuerySet[Invitation]:
+        user = self.request.user
+        curated = Q() if user.is_superuser else Q(team__in=teams_of(user, Role.CURATOR))
+        return narrowed(Invitation.usable().filter(curated), self.request, collection="team")
+
+
+class MembershipSerializer(serializers.ModelSerializer):
+    collection = serializers.UUIDField(source="team_id", read_only=True)
+    username = serializers.CharField(source="user.username", read_only=True)
+
+    class Meta:
+        model = Membership
+        fields = ["id", "collection", "username", "role"]
+
+
+@by_collection
+class Members(mixins.ListModelMixin, mixins.UpdateModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
+    """Who belongs to your collections. Curators change roles and remove members."""
+
+    serializer_class = MembershipSerializer
+    queryset = Membership.objects.select_related("user", "team")
+
+    def get_queryset(self) -> QuerySet[Membership]:
+        mine = super().get_queryset().filter(team__in=teams_of(self.request.user))
+        return narrowed(mine, self.request, collection="team")
+
+    def perform_update(self, serializer: Any) -> None:
+        self._change(serializer.instance, serializer.validated_data.get("role", serializer.instance.role))
+
+    def perform_destroy(self, instance: Membership) -> None:
+        self._change(instance, None)
+
+    def _change(self, membership: Membership, role: str | None) -> None:
+        membership.team.require_curator(self.request.user)
+        if membership.user == self.request.user and not membership.user.is_superuser and role != Role.CURATOR:
+            raise Refusal(_("Ask another curator to do that, so that the collection always keeps one."))
+        membership.change(role)

@@ -1,0 +1,59 @@
+"""What all of the API shares."""
+
+import errno
+import uuid
+from typing import TYPE_CHECKING, Any
+
+from django.core.exceptions import RequestDataTooBig
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+from rest_framework import negotiation, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from muralsite.errors import Refusal
+
+if TYPE_CHECKING:
+    from muralsite.accounts.models import User
+
+
+def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
+    # DRF's views import this module while they load.
+    from rest_framework import views
+
+    if isinstance(error, Refusal):
+        return Response({"detail": str(error)}, 400)
+    if isinstance(error, RequestDataTooBig):
+        return Response({"detail": _("The request is too large.")}, 413)
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return Response({"detail": _("The server’s disk is full.")}, 507)
+    return views.exception_handler(error, context)
+
+
+class IgnoreAccept(negotiation.DefaultContentNegotiation):
+    """A client that asks a tile's URL for an image should get one, not a 406."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+def validated(serializer: type[serializers.Serializer], data: Any) -> dict[str, Any]:
+    checked = serializer(data=data)
+    checked.is_valid(raise_exception=True)
+    return checked.validated_data
+
+
+def caller(request: Any) -> "User":
+    """The signed-in user, whom the permission check has already demanded."""
+    return request.user
+
+
+def narrowed(queryset: QuerySet, request: Request, **lookups: str) -> QuerySet:
+    """Apply those of the query parameters, each an id, that were given."""
+    for parameter, lookup in lookups.items():
+        if value := request.query_params.get(parameter):
+            try:
+                queryset = queryset.filter(**{lookup: uuid.UUID(value)})
+            except ValueError:
+                raise serializers.ValidationError({parameter: _("Must be an id.")}) from None
+    return queryset

@@ -1,0 +1,20 @@
+"""`manage.py`, and the `muralsite` command of an installed copy."""
+
+import os
+import sys
+
+from django.core.management import execute_from_command_line
+
+from muralsite.errors import Refusal
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "muralsite.settings"
+    try:
+        execute_from_command_line()
+    except Refusal as refusal:
+        sys.exit(f"Error: {refusal}")
+    except (PermissionError, NotADirectoryError, IsADirectoryError, FileExistsError) as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}.")
+    except KeyboardInterrupt:
+        sys.exit(130)

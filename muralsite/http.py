@@ -1,0 +1,48 @@
+"""Responses and headers that several apps need."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import IO
+
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.utils.decorators import async_only_middleware
+from django.utils.http import content_disposition_header
+
+# Inline styles stay allowed: OpenSeadragon and Swagger UI both write them.
+POLICY = "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; base-uri 'none'"
+
+View = Callable[[HttpRequest], Awaitable[HttpResponse]]
+
+
+@async_only_middleware
+def content_security_policy(get_response: View) -> View:
+    async def middleware(request: HttpRequest) -> HttpResponse:
+        response = await get_response(request)
+        response.headers.setdefault("Content-Security-Policy", POLICY)
+        return response
+
+    return middleware
+
+
+def attachment(file: IO[bytes], name: str) -> StreamingHttpResponse:
+    """Under ASGI, Django's FileResponse would read the whole file into memory."""
+
+    async def chunks() -> AsyncIterator[bytes]:
+        with file:
+            while chunk := await asyncio.to_thread(file.read, 2**20):
+                yield chunk
+
+    headers = {"Content-Length": str(file.seek(0, 2)), "Content-Disposition": disposition(name)}
+    file.seek(0)
+    return StreamingHttpResponse(chunks(), content_type="application/octet-stream", headers=headers)
+
+
+def disposition(name: str) -> str:
+    return (
+        content_disposition_header(True, "".join(c if c.isprintable() and c not in "/\\" else "_" for c in name)) or ""
+    )
+
+
+def private_image(data: bytes, content_type: str = "image/jpeg") -> HttpResponse:
+    """For pixels that never change at their URL. No shared cache may keep them."""
+    return HttpResponse(data, content_type=content_type, headers={"Cache-Control": "private, max-age=3600"})

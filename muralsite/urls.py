@@ -1,0 +1,18 @@
+from django.contrib.auth.decorators import login_not_required
+from django.urls import include, path
+from django.views.i18n import JavaScriptCatalog
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+
+urlpatterns = [
+    path("", include("muralsite.accounts.urls")),
+    path("", include("muralsite.jobs.urls")),
+    path("", include("annotations.urls")),
+    path("", include("inpaint_app.urls")),
+    path("", include("inpaint_app.preview.urls")),
+    path("", include("inpaint_app.lab.urls")),
+    path("", include("inpaint_app.review.urls")),
+    path("", include("inpaint_app.gallery.urls")),
+    path("api/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("api/", SpectacularSwaggerSplitView.as_view(), name="api-docs"),
+    path("translations.js", login_not_required(JavaScriptCatalog.as_view()), name="translations"),
+]
