@@ -1,0 +1,68 @@
+"""Between a file's own colour space, the screen's, and the three channels that methods work in."""
+
+from typing import Any
+
+import numpy as np
+import pyvips
+from numpy.typing import NDArray
+
+from annotations.imaging.errors import blaming
+
+# libvips' flatten wants the level of the image's own depth.
+WHITE = {"uchar": 255, "ushort": 65535}
+
+
+def colour_bands(image: pyvips.Image) -> int:
+    """How many bands are colour. Any after them are alpha."""
+    return 4 if image.interpretation == "cmyk" else 3 if image.bands >= 3 else 1
+
+
+def to_srgb(image: pyvips.Image) -> pyvips.Image:
+    """Three 8-bit bands for the screen, with the profile applied and transparency shown as white."""
+    colour = image[: colour_bands(image)]
+    if image.interpretation == "cmyk" or (image.get_typeof("icc-profile-data") and image.interpretation != "labs"):
+        colour = colour.icc_transform("srgb", embedded=True, intent="relative", depth=8)
+    colour = colour.colourspace("srgb")
+    if image.bands > colour_bands(image) and image.format in WHITE:
+        opacity = image[colour_bands(image)] / WHITE[image.format]
+        colour = (colour * opacity + (1 - opacity) * 255).rint().cast("uchar")
+    return colour
+
+
+def to_picture(image: pyvips.Image, name: str = "The image") -> NDArray[np.float32]:
+    """(height, width, 3) in [0, 1]. RGB keeps its own primaries, so a wide gamut survives restoration."""
+    colour = image[: colour_bands(image)]
+    if image.interpretation == "cmyk":
+        colour = colour.icc_transform("srgb", embedded=True, intent="relative", depth=16)
+    elif image.interpretation == "labs":
+        colour = colour.colourspace("rgb16")
+    with blaming(name):
+        levels = to_array(colour)
+    return np.broadcast_to(levels * np.float32(1 / WHITE[colour.format]), (image.height, image.width, 3))
+
+
+def from_picture(picture: NDArray[np.float32], like: pyvips.Image) -> pyvips.Image:
+    """The inverse of `to_picture`, in the depth and colour space of `like`. Where that has alpha, this is opaque."""
+    white = WHITE.get(like.format, 32767)
+    if like.interpretation in ("cmyk", "labs"):
+        rgb = pyvips.Image.new_from_array((picture * 65535).round().astype(np.uint16), interpretation="rgb16")
+        colour = rgb.colourspace("labs") if like.interpretation == "labs" else _to_cmyk(rgb, like)
+    else:
+        values = picture if colour_bands(like) == 3 else picture.mean(2, keepdims=True)
+        colour = pyvips.Image.new_from_array((values * white).round().astype(np.min_scalar_type(white)))
+    extra = like.bands - colour.bands
+    return (colour.bandjoin([white] * extra) if extra else colour).copy(interpretation=like.interpretation)
+
+
+def _to_cmyk(rgb: pyvips.Image, like: pyvips.Image) -> pyvips.Image:
+    lab, depth = rgb.icc_import(input_profile="srgb", intent="relative"), 8 if like.format == "uchar" else 16
+    if not like.get_typeof("icc-profile-data"):
+        return lab.icc_export(output_profile="cmyk", intent="relative", depth=depth)
+    lab = lab.copy()
+    lab.set_type(pyvips.GValue.blob_type, "icc-profile-data", like.get("icc-profile-data"))
+    return lab.icc_export(intent="relative", depth=depth)
+
+
+def to_array(image: pyvips.Image) -> NDArray[Any]:
+    """(height, width, bands), where pyvips would drop every axis of length one."""
+    return image.numpy().reshape(image.height, image.width, image.bands)

@@ -1,0 +1,20 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pyvips
+
+from muralsite.errors import Refusal
+
+
+class ImageError(Refusal):
+    """A file cannot serve as the image or mask that it was given as."""
+
+
+@contextmanager
+def blaming(name: str, problem: str = "is damaged or cut short") -> Iterator[None]:
+    """libvips decodes lazily, so a bad file can fail far from where it was opened."""
+    try:
+        yield
+    except pyvips.Error as error:
+        detail = (error.detail or error.message).strip().splitlines()[0]
+        raise ImageError(f"{name} {problem} ({detail}).") from error

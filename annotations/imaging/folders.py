@@ -1,0 +1,51 @@
+"""Finding photographs in a folder, and their masks in another."""
+
+import unicodedata
+from pathlib import Path, PurePath
+
+from annotations.imaging.errors import ImageError
+from annotations.imaging.files import READABLE, SUFFIXES
+
+
+def is_clutter(path: PurePath) -> bool:
+    """What file managers leave beside photographs, such as macOS's "._name.jpg"."""
+    return any(part.startswith(".") or part in ("__MACOSX", "Thumbs.db", "desktop.ini") for part in path.parts)
+
+
+def images_in(folder: Path, *, recursive: bool = False) -> list[Path]:
+    if not folder.is_dir():
+        raise ImageError(f"There is no folder {folder}.")
+    found = [
+        path
+        for path in sorted(folder.rglob("*") if recursive else folder.iterdir())
+        if path.suffix.lower() in SUFFIXES and path.is_file() and not is_clutter(path.relative_to(folder))
+    ]
+    if not found:
+        raise ImageError(f"{folder} holds no images. Muralsite takes {READABLE}.")
+    return found
+
+
+def stem_key(path: PurePath) -> str:
+    """Equal for names that a person would call the same, whichever system wrote them."""
+    return unicodedata.normalize("NFC", path.with_suffix("").as_posix()).casefold()
+
+
+class MaskFolder:
+    """Pairs by stem: `wall.jpg` takes `wall.png`, or failing that `wall_mask.png` or `wall-mask.png`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.by_stem: dict[str, list[Path]] = {}
+        for path in images_in(folder, recursive=True):
+            self.by_stem.setdefault(stem_key(path.relative_to(folder)), []).append(path)
+
+    def find(self, image: Path, root: Path) -> Path | None:
+        """The mask for `image`, which lies under `root`."""
+        for ending in ("", "_mask", "-mask"):
+            found = self.by_stem.get(stem_key(image.relative_to(root)) + ending, [])
+            found = [path for path in found if not path.samefile(image)]
+            if len(found) > 1:
+                raise ImageError(f"{image.name} has several masks: {', '.join(path.name for path in found)}.")
+            if found:
+                return found[0]
+        return None

@@ -1,0 +1,130 @@
+"""Taking photographs in: one file, or a zip of them."""
+
+import hashlib
+import shutil
+import tempfile
+import unicodedata
+import uuid
+import zipfile
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.utils.translation import gettext as _
+
+from annotations.imaging import Image
+from annotations.imaging.files import READABLE, SUFFIXES, open_upright
+from annotations.imaging.folders import is_clutter
+from annotations.imaging.masks import mask_tiles
+from annotations.models import Collection, MaskSet, Mural, Revision
+from annotations.models.collections import UNCLASSIFIED
+from annotations.models.masks import Change
+from muralsite.accounts.models import User
+from muralsite.durable import move_into_place
+from muralsite.errors import Refusal
+from muralsite.jobs.models import Job, Queue
+
+MOST_IN_A_ZIP = 10_000
+UTF8_FLAG = 0x800
+
+
+class AlreadyHere(Refusal):
+    def __init__(self, name: str, mural: Mural) -> None:
+        super().__init__(_("%(name)s is already here, as “%(title)s”.") % {"name": name, "title": mural.title})
+        self.mural = mural
+
+
+@dataclass
+class Intake:
+    """What became of each file: one that is refused does not stop the rest."""
+
+    added: list[Mural] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
+
+
+def add_photograph(
+    collection: Collection, file: IO[bytes], name: str, user: User | None, *, synthetic: bool = False
+) -> Mural:
+    """Keep the file byte for byte, and queue the building of its tiles."""
+    path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
+    if path.suffix.lower() not in SUFFIXES:
+        raise Refusal(
+            _("%(name)s is not an image. Muralsite takes %(kinds)s.") % {"name": path.name, "kinds": READABLE}
+        )
+    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR / "tmp") as scratch:
+        copy = Path(scratch, "original" + path.suffix.lower())
+        with copy.open("w+b") as target:
+            shutil.copyfileobj(file, target, 2**20)
+            target.seek(0)
+            sha256 = hashlib.file_digest(target, "sha256").hexdigest()
+        image = open_upright(copy, path.name)
+        original = f"originals/{sha256[:2]}/{sha256}{copy.suffix}"
+        move_into_place(copy, settings.DATA_DIR / original)
+    try:
+        with transaction.atomic():
+            mural_id = uuid.uuid4()
+            mural = collection.murals.create(
+                id=mural_id,
+                title=path.stem[:255],
+                file_name=path.name[-255:],
+                synthetic=synthetic,
+                uploaded_by=user,
+                sha256=sha256,
+                width=image.width,
+                height=image.height,
+                original=original,
+                job=Job.submit("build_tiles", mural_id, collection.pk, Queue.CPU),
+            )
+            mural.mask_sets.create()
+    except IntegrityError:
+        raise AlreadyHere(path.name, collection.murals.get(sha256=sha256, deleted_at=None)) from None
+    return mural
+
+
+def add_upload(collection: Collection, file: IO[bytes], name: str, user: User | None) -> Intake:
+    if not name.lower().endswith(".zip"):
+        return Intake([add_photograph(collection, file, name, user)])
+    try:
+        archive = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, UnicodeDecodeError, NotImplementedError) as error:
+        raise Refusal(_("%(name)s is not a zip, or is cut short.") % {"name": name}) from error
+    members = [m for m in archive.infolist() if not m.is_dir() and not is_clutter(PurePosixPath(m.filename))]
+    if not 0 < len(members) <= MOST_IN_A_ZIP:
+        raise Refusal(
+            _("%(name)s holds %(count)d files; a zip may hold from 1 to %(most)d.")
+            % {"name": name, "count": len(members), "most": MOST_IN_A_ZIP}
+        )
+    # zipfile never unpacks more than a member declares.
+    if sum(member.file_size for member in members) > shutil.disk_usage(settings.DATA_DIR).free / 2:
+        raise Refusal(_("Unpacked, %(name)s would take more than half of the server’s free disk.") % {"name": name})
+    intake = Intake()
+    for member in members:
+        inner = _member_name(member)
+        try:
+            with archive.open(member) as content:
+                intake.added.append(add_photograph(collection, content, inner, user))
+        except Refusal as refusal:
+            intake.refused.append(str(refusal))
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+            intake.refused.append(_("%(name)s cannot be unpacked: it is damaged or has a password.") % {"name": inner})
+    return intake
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    # macOS and Info-ZIP write UTF-8 without setting the flag that says so.
+    if not member.flag_bits & UTF8_FLAG:
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode()
+    return member.filename
+
+
+def add_mask(mural: Mural, mask: Image, user: User | None) -> Revision:
+    """Add to what is already painted, and keep the result as a revision."""
+    mask_set = MaskSet.main(mural)
+    # Decoded first, so that the database is not locked meanwhile.
+    mask_set.apply([Change(UNCLASSIFIED, True, list(mask_tiles(mask)))], user)
+    return mask_set.freeze(user)
