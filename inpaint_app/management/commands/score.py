@@ -51,9 +51,9 @@ def score(metrics: list[Metric], image: Pixels, reference: Pixels | None, mask: 
     """Where there is no score its value is None, and `notes` has the reason under the same key."""
     device = "cpu"
     if any(metric.is_network and not metric.missing() for metric in metrics):
-        import torch
+        from inpaint_app.engine.devices import best_device
 
-        device = "cuda" if torch.cuda.is_available() else "cpu"
+        device = best_device()
 
     def measure(chosen: list[Metric], region: Mask | None) -> dict[str, Any]:
         values: dict[str, float | None] = {}

@@ -1,0 +1,128 @@
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpResponse, StreamingHttpResponse
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from rest_framework import generics, mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations.api.collections import CollectionSerializer, founder
+from annotations.api.murals import FILE, JPEG, TILE_PATH, tile_place
+from annotations.imaging.files import lossless_suffix, write_lossless
+from annotations.models import Collection, Mural
+from inpaint_app.engine.methods.registry import DEFAULT_METHOD, METHODS
+from inpaint_app.limits import MOST_MARGIN, MOST_SEED
+from inpaint_app.models import Restoration, Score
+from muralsite.api import caller, narrowed
+from muralsite.http import attachment, private_image
+from muralsite.jobs.api import JobSerializer
+from muralsite.jobs.models import Job, Queue
+
+
+class MethodSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    label = serializers.CharField()  # type: ignore[assignment]
+    description = serializers.CharField()
+
+
+class Methods(generics.ListAPIView):
+    serializer_class = MethodSerializer
+
+    def get_queryset(self) -> Any:
+        return list(METHODS.values())
+
+
+class ScoreSerializer(serializers.ModelSerializer):
+    explanation = serializers.CharField(read_only=True)
+
+    class Meta:
+        model = Score
+        exclude = ["id", "restoration", "created_at"]
+
+
+class RestorationSerializer(serializers.ModelSerializer):
+    mural = serializers.UUIDField(source="mural_id")
+    method = serializers.ChoiceField(list(METHODS), default=DEFAULT_METHOD)
+    seed = serializers.IntegerField(default=0, min_value=0, max_value=MOST_SEED)
+    margin = serializers.IntegerField(
+        default=0, min_value=0, max_value=MOST_MARGIN, help_text="Pixels around the mask."
+    )
+    revision = serializers.IntegerField(source="revision.number", read_only=True)
+    ready = serializers.BooleanField(read_only=True)
+    job = JobSerializer(read_only=True)
+    scoring = JobSerializer(read_only=True, allow_null=True)
+    scores = ScoreSerializer(many=True, read_only=True)
+    page = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Restoration
+        exclude = ["file", "deleted_at", "requested_by"]
+        read_only_fields = ["filled_pixels", "weights_sha256", "software", "device", "seconds"]
+
+    def get_page(self, restoration: Restoration) -> str:
+        return reverse("mural", args=[restoration.mural_id], query={"version": str(restoration.pk)})
+
+    def create(self, validated_data: dict[str, Any]) -> Restoration:
+        user = caller(self.context["request"])
+        mural = generics.get_object_or_404(Mural.visible_to(user), pk=validated_data.pop("mural_id"))
+        return Restoration.request(mural, user, **validated_data)
+
+
+@extend_schema_view(list=extend_schema(parameters=[OpenApiParameter("collection"), OpenApiParameter("mural")]))
+class Restorations(mixins.CreateModelMixin, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
+    """Making one freezes the mural's mask as a revision and queues a job."""
+
+    serializer_class = RestorationSerializer
+    queryset = Restoration.objects.none()
+
+    def get_queryset(self) -> QuerySet[Restoration]:
+        mine = Restoration.visible_to(self.request.user).select_related("mural")
+        if self.action != "tile":
+            mine = (
+                mine.select_related("job", "scoring", "revision").defer("revision__layers").prefetch_related("scores")
+            )
+        return narrowed(mine, self.request, collection="mural__collection", mural="mural")
+
+    def perform_destroy(self, instance: Restoration) -> None:
+        # An annotator may clear away their own unfinished attempts.
+        if instance.ready or instance.requested_by != self.request.user:
+            instance.mural.collection.require_curator(self.request.user)
+        if instance.job.active:
+            instance.job.cancel()
+        instance.discard()
+
+    @extend_schema(responses=JPEG)
+    @action(detail=True, url_path=TILE_PATH)
+    def tile(self, request: Request, pk: str, level: str, column: str, row: str) -> HttpResponse:
+        """As a mural's tiles."""
+        restoration = self.get_object()
+        return private_image(restoration.archive.tile(*tile_place(restoration.mural, level, column, row)))
+
+    @extend_schema(responses=FILE)
+    @action(detail=True)
+    def download(self, request: Request, pk: str) -> StreamingHttpResponse:
+        """Full resolution and lossless, with the original's depth and profile: TIFF for a TIFF, otherwise PNG."""
+        restoration = self.get_object()
+        image, mural = restoration.archive.composite(), restoration.mural
+        suffix = lossless_suffix(image, Path(mural.original))
+        with tempfile.TemporaryDirectory() as scratch:
+            write_lossless(image, path := Path(scratch, "restored" + suffix))
+            return attachment(path.open("rb"), f"{mural.title}-restored-{restoration.method}{suffix}")
+
+
+class Demo(generics.GenericAPIView):
+    @extend_schema(request=None, responses={201: CollectionSerializer})
+    @transaction.atomic
+    def post(self, request: Request) -> Response:
+        """Make a collection of synthetic murals, already masked."""
+        about = _("Muralsite painted and damaged these murals itself. They are synthetic: no real wall is shown.")
+        collection = Collection.start(founder(request), _("Demo collection"), about)
+        Job.submit("paint_demo", collection.pk, collection.pk, Queue.GPU)
+        return Response(CollectionSerializer(collection).data, 201)

@@ -1,0 +1,116 @@
+import uuid
+
+from django.conf import settings
+from django.contrib.auth.models import AnonymousUser
+from django.db import models, transaction
+from django.utils.translation import gettext as _
+
+from annotations.models import MaskSet, Mural, Revision, Treatment
+from inpaint_app.archive import Archive, open_archive
+from inpaint_app.engine.methods.registry import METHODS
+from inpaint_app.engine.metrics.registry import METRICS
+from inpaint_app.engine.sparse import SparseMask
+from muralsite.accounts.models import User
+from muralsite.errors import Refusal
+from muralsite.jobs.models import Job, Queue
+from muralsite.records import Discardable, Record
+
+
+def method_label(name: str) -> str:
+    return _(METHODS[name].label) if name in METHODS else name
+
+
+class Restoration(Record, Discardable):
+    """One method's fill of one mask revision. It always derives from the original, so nothing drifts."""
+
+    mural = models.ForeignKey(Mural, models.CASCADE, related_name="restorations")
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="+")
+    method = models.CharField(max_length=100)
+    seed = models.PositiveIntegerField(default=0)
+    margin = models.PositiveSmallIntegerField(default=0)
+    requested_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    job = models.ForeignKey(Job, models.PROTECT, related_name="+")
+    scoring = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    # The rest is written when `job` ends. The file is relative to the data folder.
+    file = models.CharField(max_length=255, blank=True)
+    filled_pixels = models.PositiveBigIntegerField(null=True)
+    weights_sha256 = models.CharField(max_length=64, blank=True)
+    software = models.CharField(max_length=40, blank=True)
+    device = models.CharField(max_length=20, blank=True)
+    seconds = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    @classmethod
+    @transaction.atomic
+    def request(cls, mural: Mural, user: User | None, method: str, seed: int = 0, margin: int = 0) -> "Restoration":
+        """Freeze the mural's mask as it stands, and queue its restoration."""
+        mural.require_ready()
+        revision = MaskSet.main(mural).freeze(user)
+        if not any(tile.any() for _cell, tile in revision.to_fill()):
+            raise Refusal(_("Nothing is masked for filling yet. Paint over the damage first."))
+        new = cls(id=uuid.uuid4(), mural=mural, revision=revision, method=method, seed=seed, margin=margin)
+        new.requested_by, new.job = user, Job.submit("restore", new.pk, mural.collection_id, Queue.GPU)
+        new.save()
+        return new
+
+    @classmethod
+    def visible_to(cls, user: User | AnonymousUser) -> models.QuerySet["Restoration"]:
+        return cls.objects.filter(deleted_at=None, mural__in=Mural.visible_to(user))
+
+    @classmethod
+    def finished(cls) -> models.QuerySet["Restoration"]:
+        return cls.objects.filter(deleted_at=None, mural__deleted_at=None).exclude(file="")
+
+    @property
+    def ready(self) -> bool:
+        return bool(self.file)
+
+    @property
+    def label(self) -> str:
+        return method_label(self.method)
+
+    @property
+    def filled_percent(self) -> float:
+        return 100 * (self.filled_pixels or 0) / (self.mural.width * self.mural.height)
+
+    @property
+    def archive(self) -> Archive:
+        if not self.ready:
+            raise Refusal(_("This restoration has not finished."))
+        return open_archive(settings.DATA_DIR / self.file, self.mural.working_path)
+
+    def masks(self) -> tuple[SparseMask, SparseMask]:
+        """What to fill (filled classes, plus margin, minus protected), and all damage, which is never context."""
+        size = self.mural.width, self.mural.height
+        filled, recorded, protected = (SparseMask(*size, self.revision.tiles(each)) for each in Treatment)
+        return filled.dilated(self.margin) - protected, filled | recorded
+
+
+class Score(Record):
+    """A no-reference metric's mean over crops around the fills, in the original and in the restoration."""
+
+    restoration = models.ForeignKey(Restoration, models.CASCADE, related_name="scores")
+    metric = models.CharField(max_length=100)
+    implementation = models.CharField(max_length=200)
+    weights = models.CharField(max_length=400, blank=True)
+    higher_is_better = models.BooleanField()
+    # [[left, top, width, height], ...]
+    crops = models.JSONField()
+    before = models.FloatField(null=True)
+    after = models.FloatField(null=True)
+    # Why there is no number.
+    problem = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["created_at"]
+        constraints = [models.UniqueConstraint(fields=["restoration", "metric"], name="one_score_a_metric")]
+
+    @property
+    def label(self) -> str:
+        return METRICS[self.metric].label
+
+    @property
+    def explanation(self) -> str:
+        return _(METRICS[self.metric].explanation)

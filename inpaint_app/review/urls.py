@@ -1,0 +1,16 @@
+from django.urls import path
+from rest_framework.routers import SimpleRouter
+
+from inpaint_app.review import views
+from inpaint_app.review.api import Studies
+from inpaint_app.review.volunteer_api import Raters
+
+router = SimpleRouter()
+router.register("api/studies", Studies)
+router.register("api/raters", Raters)
+
+urlpatterns = [
+    path("studies/<uuid:pk>/", views.study, name="study"),
+    path("rate/<slug:key>/", views.rate, name="rate"),
+    *router.urls,
+]

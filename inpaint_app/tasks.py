@@ -1,0 +1,66 @@
+import io
+import time
+
+from django.conf import settings
+
+from annotations.imaging.arrays import from_array, png_bytes
+from annotations.imaging.pyramid import open_level
+from annotations.ingest import AlreadyHere, add_mask, add_photograph
+from annotations.models import Collection
+from inpaint_app.archive import write_archive
+from inpaint_app.engine.methods.registry import METHODS, load_filler
+from inpaint_app.models import Restoration, Score
+from inpaint_app.pipeline import fills
+from inpaint_app.scoring import installed_metrics, measure
+from muralsite import __version__
+from muralsite.jobs.models import Job, Queue
+from muralsite.jobs.running import Run, job_task
+
+
+@job_task
+def restore(run: Run) -> None:
+    started, restoration = time.monotonic(), Restoration.objects.get(pk=run.job.subject)
+    mural, method = restoration.mural, restoration.method
+    mask, damage = restoration.masks()
+    file = f"murals/{mural.pk}/restoration-{restoration.pk}-{run.job.attempt}.zip"
+    image = open_level(mural.working_path)
+    # The last tenth is for writing tiles.
+    filled = fills(image, mural.title, mask, method, restoration.seed, lambda share: run.progress(0.9 * share), damage)
+    write_archive(settings.DATA_DIR / file, mural.working_path, filled)
+    # Without a network, scoring is quick and should not wait behind other restorations.
+    queue = Queue.GPU if any(metric.is_network for metric in installed_metrics()) else Queue.CPU
+    with run.finishing():
+        Restoration.objects.filter(pk=restoration.pk).update(
+            file=file,
+            filled_pixels=mask.count(),
+            weights_sha256=METHODS[method].weights_sha256(),
+            software=__version__,
+            device=load_filler(method).device,
+            seconds=time.monotonic() - started,
+            scoring=Job.submit("score", restoration.pk, mural.collection_id, queue),
+        )
+
+
+@job_task
+def score(run: Run) -> None:
+    scores = measure(Restoration.objects.get(pk=run.job.subject), run.progress)
+    with run.finishing():
+        Score.objects.bulk_create(scores)
+
+
+@job_task
+def paint_demo(run: Run) -> None:
+    """Paints the same pictures every time, so a second attempt adds only those still missing."""
+    from inpaint_app.engine.demo.murals import MURALS, demo_murals
+
+    collection = Collection.objects.get(pk=run.job.subject)
+    for number, demo in enumerate(demo_murals(), 1):
+        try:
+            file = io.BytesIO(png_bytes(demo.damaged))
+            mural = add_photograph(collection, file, f"{demo.title}.png", None, synthetic=True)
+        except AlreadyHere as duplicate:
+            mural = duplicate.mural
+        add_mask(mural, from_array(demo.mask), None)
+        run.progress(number / len(MURALS))
+    with run.finishing():
+        pass
