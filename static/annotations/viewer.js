@@ -1,0 +1,90 @@
+// The deep-zoom viewer that the editor and the comparison share.
+
+import { complain } from "../muralsite/dom.js";
+
+export const TILE = 512;
+
+/**
+ * @param {HTMLElement} element Carries the mural's data-width, data-height and data-top-level.
+ * @param {string} url Of its tile at level 0, column 0, row 0.
+ */
+export function tileSource({ dataset }, url) {
+  const [width, height, top] = [dataset.width, dataset.height, dataset.topLevel].map(Number);
+  const base = url.replace(/0\/0\/0\/$/, "");
+  // OpenSeadragon counts levels up from the smallest; the server counts down from native resolution.
+  return {
+    width,
+    height,
+    tileSize: TILE,
+    minLevel: 0,
+    maxLevel: top,
+    /** @param {number} level @param {number} x @param {number} y */
+    getTileUrl: (level, x, y) => `${base}${top - level}/${x}/${y}/`,
+    /** @param {number} level @param {number} x @param {number} y */
+    tileExists: (level, x, y) => x * TILE < width >> (top - level) && y * TILE < height >> (top - level),
+  };
+}
+
+/** @param {HTMLElement} element */
+export function createViewer(element) {
+  const viewer = OpenSeadragon({
+    element,
+    drawer: "canvas",
+    showNavigationControl: false,
+    maxZoomPixelRatio: 48,
+    minZoomImageRatio: 0.6,
+    minPixelRatio: 0.9,
+    visibilityRatio: 0.3,
+    animationTime: 0.25,
+    zoomPerScroll: 1.35,
+    maxImageCacheCount: 120,
+    tileRetryMax: 3,
+    gestureSettingsMouse: { clickToZoom: false, dblClickToZoom: true },
+  });
+  // Its letter keys flip and turn the picture, which would leave every overlay behind.
+  viewer.addHandler("canvas-key", (event) => {
+    const { key, ctrlKey, metaKey } = /** @type {KeyboardEvent} */ (event.originalEvent);
+    event.preventDefaultAction = ctrlKey || metaKey || !/^(Arrow|[-+=_0]$)/.test(key);
+  });
+  viewer.addOnceHandler("tile-load-failed", () => complain(gettext("Part of the picture could not be loaded.")));
+  viewer.addOnceHandler("tile-loaded", () => element.removeAttribute("aria-busy"));
+  let smooth = true;
+  viewer.addHandler("viewport-change", () => {
+    // Close up, show the photograph's own pixels rather than a blur of them.
+    if (!viewer.world.getItemCount() || smooth === placement(viewer).scale < 3) return;
+    smooth = !smooth;
+    viewer.drawer.setImageSmoothingEnabled(smooth);
+  });
+  return viewer;
+}
+
+/**
+ * Where the picture lies now: its pixel (x, y) is at (left + x * scale, top + y * scale) in the viewer.
+ * @param {OpenSeadragon.Viewer} viewer
+ */
+export function placement(viewer) {
+  const { x: left, y: top } = viewer.viewport.pixelFromPoint(new OpenSeadragon.Point(0, 0), true);
+  const width = viewer.viewport.getZoom(true) * viewer.viewport.getContainerSize().x;
+  return { left, top, scale: width / viewer.world.getItemAt(0).getContentSize().x };
+}
+
+/** Wire up the [data-zoom] buttons and the zoom readout. @param {OpenSeadragon.Viewer} viewer @param {Element} root */
+export function zoomControls(viewer, root) {
+  const { viewport } = viewer;
+  /** @type {Record<string, () => void>} */
+  const actions = {
+    in: () => viewport.zoomBy(1.6).applyConstraints(),
+    out: () => viewport.zoomBy(1 / 1.6).applyConstraints(),
+    fit: () => viewport.goHome(),
+    actual: () => viewport.zoomTo(viewer.world.getItemAt(0).imageToViewportZoom(1)),
+  };
+  for (const [name, action] of Object.entries(actions)) {
+    root.querySelector(`[data-zoom=${name}]`)?.addEventListener("click", action);
+  }
+  const readout = root.querySelector("[data-zoom=actual]");
+  viewer.addHandler("update-viewport", () => {
+    const text = viewer.world.getItemCount() ? `${Math.round(placement(viewer).scale * 100)}%` : "";
+    if (readout && readout.textContent !== text) readout.textContent = text;
+  });
+  return actions;
+}
