@@ -43,7 +43,8 @@ def _decoder(path: Path) -> pyvips.Image:
         import pi_heif
 
         heif = pi_heif.open_heif(path, convert_hdr_to_8bit=False)
-        image = _from_decoded(np.asarray(heif))
+        # Copied, because the decoder frees its buffer along with `heif`.
+        image = _from_decoded(np.array(heif))
         if profile := heif.info.get("icc_profile"):
             image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
         return image
@@ -103,12 +104,14 @@ def write_pyramid(image: pyvips.Image, path: Path, progress: Callable[[float], N
             raised.append(error)
             running.set_kill(True)
 
-    image = image.copy()
+    # libvips refuses to read back tiles much larger than their image.
+    side = TILE if max(image.width, image.height) > TILE // 2 else TILE // 2
+    image, tiling = image.copy(), {"tile": True, "tile_width": side, "tile_height": side}
     image.set_progress(True)
     image.signal_connect("eval", report)
     with replacing(path) as partial:
         try:
-            image.tiffsave(str(partial), pyramid=True, keep="icc|xmp|iptc", **_tiff_options(image))
+            image.tiffsave(str(partial), pyramid=True, keep="icc|xmp|iptc", **tiling, **_tiff_options(image))
         finally:
             if raised:
                 raise raised[0]
@@ -116,5 +119,4 @@ def write_pyramid(image: pyvips.Image, path: Path, progress: Callable[[float], N
 
 def _tiff_options(image: pyvips.Image) -> dict[str, Any]:
     size = image.width * image.height * image.bands * (1 if image.format == "uchar" else 2)
-    tiling = {"tile": True, "tile_width": TILE, "tile_height": TILE}
-    return {"compression": "deflate", "level": 1, "predictor": "horizontal", "bigtiff": size > 2**31, **tiling}
+    return {"compression": "deflate", "level": 1, "predictor": "horizontal", "bigtiff": size > 2**31}

@@ -9,7 +9,8 @@ from annotations.imaging.files import READABLE, SUFFIXES
 
 def is_clutter(path: PurePath) -> bool:
     """What file managers leave beside photographs, such as macOS's "._name.jpg"."""
-    return any(part.startswith(".") or part in ("__MACOSX", "Thumbs.db", "desktop.ini") for part in path.parts)
+    hidden = any(part.startswith(".") and part != ".." for part in path.parts)
+    return hidden or not {"__MACOSX", "Thumbs.db", "desktop.ini"}.isdisjoint(path.parts)
 
 
 def images_in(folder: Path, *, recursive: bool = False) -> list[Path]:

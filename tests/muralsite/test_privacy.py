@@ -1,0 +1,95 @@
+import pytest
+from django.core.management import call_command
+from django.urls import URLResolver, get_resolver
+
+from tests.support.pictures import crack
+from tests.support.work import paint, restore
+
+MEMBERS_READ = [
+    "/collections/{collection}/",
+    "/murals/{mural}/",
+    "/murals/{mural}/mask/",
+    "/api/collections/{collection}/",
+    "/api/murals/{mural}/",
+    "/api/murals/{mural}/original/",
+    "/api/murals/{mural}/tiles/0/0/0/",
+    "/api/murals/{mural}/mask/",
+    "/api/murals/{mural}/mask/revisions/1/image/",
+    "/api/restorations/{restoration}/",
+    "/api/restorations/{restoration}/tiles/0/0/0/",
+    "/api/restorations/{restoration}/download/",
+    "/api/jobs/{job}/",
+]
+CURATORS_CHANGE = [
+    "patch /api/collections/{collection}/",
+    "delete /api/collections/{collection}/",
+    "post /api/collections/{collection}/upload/",
+    "put /api/collections/{collection}/publication/",
+    "delete /api/collections/{collection}/publication/",
+    "patch /api/murals/{mural}/",
+    "delete /api/murals/{mural}/",
+    "delete /api/restorations/{restoration}/",
+    "post /api/exhibits/",
+]
+# Routes that need no account. Each is guarded by a secret in its URL, or shows only what is published.
+OPEN = ("sign-", "join/", "translations.js", "api/schema/", "gallery/", "^api/public/", "rate/", "^api/raters")
+
+
+@pytest.fixture
+def ids(curator, collection, mural):
+    """Published, to show that publishing opens none of these."""
+    paint(curator, mural, crack())
+    restoration = restore(curator, mural)
+    assert curator.put(f"/api/collections/{collection.pk}/publication/").status_code == 200
+    return {"collection": collection.pk, "mural": mural.pk, "restoration": restoration["id"], "job": mural.job_id}
+
+
+def test_only_members_read(ids, annotator, outsider, visitor):
+    for route in MEMBERS_READ:
+        statuses = [client.get(route.format(**ids)).status_code for client in (annotator, outsider, visitor)]
+        assert statuses == [200, 404, 401 if route.startswith("/api/") else 302], route
+
+
+def test_lists_show_an_outsider_nothing(ids, annotator, outsider):
+    for name in ("murals", "restorations", "jobs", "exhibits", "members"):
+        url = f"/api/{name}/?collection={ids['collection']}"
+        assert annotator.get(url).data["count"] and not outsider.get(url).data["count"], name
+
+
+def test_only_curators_change(ids, annotator, outsider, visitor):
+    for route in CURATORS_CHANGE:
+        method, url = route.format(**ids).split()
+        answers = [getattr(client, method)(url, ids) for client in (annotator, outsider, visitor)]
+        assert [answer.status_code for answer in answers] == [403, 404, 401], route
+    assert annotator.post("/api/collections/", {"name": "Mine"}).status_code == 403
+
+
+def test_an_outsider_cannot_paint_restore_or_cancel(ids, mural, outsider):
+    assert paint(outsider, mural, crack()).status_code == 404
+    assert outsider.post("/api/restorations/", ids).status_code == 404
+    assert outsider.post(f"/api/jobs/{ids['job']}/cancel/").status_code == 404
+
+
+def routes(resolver, prefix=""):
+    for each in resolver.url_patterns:
+        if isinstance(each, URLResolver):
+            yield from routes(each, prefix + str(each.pattern))
+        else:
+            yield prefix + str(each.pattern), each.callback
+
+
+def test_no_route_is_open_by_accident():
+    def guarded(view):
+        if hasattr(view, "cls"):
+            permissions = view.initkwargs.get("permission_classes", view.cls.permission_classes)
+            return "IsAuthenticated" in [permission.__name__ for permission in permissions]
+        return getattr(view, "login_required", True)
+
+    opened = [route for route, view in routes(get_resolver()) if not guarded(view)]
+    assert [route for route in opened if not route.startswith(OPEN)] == ["", "api/"]
+
+
+def test_the_schema_is_valid_and_the_migrations_are_current(db, tmp_path):
+    call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
+    call_command("makemigrations", "--check", "--dry-run")
+    assert "/api/restorations/" in (tmp_path / "schema.yaml").read_text()
