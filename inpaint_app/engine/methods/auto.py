@@ -15,20 +15,31 @@ from inpaint_app.engine.methods.exemplar import add_texture
 from inpaint_app.engine.networks.storage import load_network
 from inpaint_app.engine.networks.unet import FillUNet
 from inpaint_app.engine.sparse import depth
-from inpaint_app.engine.threads import in_parallel
+from inpaint_app.engine.threads import in_parallel, thread_count
+
+# From this depth in a hole to that, the coarser scale takes over from the network.
+HANDOVER = (6, 20)
 
 
 class Auto:
     context = 48
-    reach = 16
+    reach = 12
 
     def __init__(self, weights: Path, device: str | None = None) -> None:
         self.device = device or best_device()
         self.network = load_network(weights, FillUNet).to(self.device)
 
     def fill(self, windows: Sequence[Window]) -> list[Picture]:
-        estimates = self._estimate(in_parallel(self._inputs, windows))
-        return in_parallel(lambda pair: self._finish(*pair), zip(estimates, windows, strict=True))
+        if self.device == "cuda":
+            estimates = self._estimate(in_parallel(self._inputs, windows))
+            return in_parallel(lambda pair: self._finish(*pair), zip(estimates, windows, strict=True))
+
+        # On a CPU, a core for each window beats all cores on each in turn.
+        def alone(window: Window) -> Picture:
+            torch.set_num_threads(max(1, thread_count() // len(windows)))
+            return self._finish(self._estimate([self._inputs(window)])[0], window)
+
+        return in_parallel(alone, windows)
 
     def _inputs(self, window: Window) -> Array:
         """(height, width, 4): the interpolated picture and its hole, mirrored out to a size that the network takes."""
@@ -44,7 +55,7 @@ class Auto:
     def _estimate(self, inputs: list[Array]) -> list[Picture]:
         batches = defaultdict(list)
         for index, each in enumerate(inputs):
-            batches[each.shape if self.device == "cuda" else index].append(index)
+            batches[each.shape].append(index)
         estimates: dict[int, Picture] = {}
         for indices in batches.values():
             batch = torch.from_numpy(np.stack([inputs[index] for index in indices])).to(self.device)
@@ -57,6 +68,6 @@ class Auto:
         estimate = np.ascontiguousarray(estimate[:height, :width])
         if window.guide is not None:
             # Far from known pixels the network sees only fog, and the coarser scale knows better.
-            share = np.clip(2 * depth(window.hole) / self.reach - 1, 0, 2)[..., None] / 2
+            share = np.clip((depth(window.hole) - HANDOVER[0]) / (HANDOVER[1] - HANDOVER[0]), 0, 1)[..., None]
             estimate = estimate + share * (window.guide - estimate)
         return add_texture(estimate, window)

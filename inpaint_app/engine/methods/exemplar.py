@@ -13,22 +13,20 @@ from inpaint_app.engine.methods.base import Window
 from inpaint_app.engine.methods.patchmatch import PATCH, search, vote
 from inpaint_app.engine.sparse import depth
 
+# These were tuned for LPIPS on the murals held out of training.
 STRIDE = 3
-ROUNDS = (4, 2)
-GRAIN_WEIGHT = 3.0
-FORGIVENESS = 0.6
-SPLIT = 2.5
-RAMP = (1.0, 6.0)
-BOOST = 1.6
+# Against a unit of colour.
+GRAIN_WEIGHT = 8.0
+# Detail finer than a Gaussian of this sigma comes from exemplars.
+SPLIT = 1.7
+# The network's own fine detail is best right beside known pixels, and worthless this far in.
+RAMP = 3.0
+MOST_GAIN = 1.7
 TAPER = np.sin(np.linspace(0, np.pi, PATCH + 2)[1:-1], dtype=np.float32) ** 2
 
 
 def blur(picture: Array, sigma: float) -> Array:
     return cv2.GaussianBlur(picture, (0, 0), sigma)
-
-
-def _patch_means(picture: Array) -> Array:
-    return cv2.blur(picture, (PATCH, PATCH), anchor=(0, 0))
 
 
 def _corners_inside(region: Mask) -> Mask:
@@ -54,16 +52,26 @@ def _stack(upper: Array, lower: Array) -> Array:
     return out
 
 
+def _energy(band: Array) -> Array:
+    return np.einsum("ijk,ijk->ij", band, band)
+
+
+def _sources(estimate: Picture, window: Window) -> tuple[Array, Array, Mask]:
+    """The window's grain; and the colour with grain that it may copy from, with where that is intact."""
+    grain = _grain(estimate, window.intact)
+    source = np.dstack([estimate, grain])
+    if not window.donor:
+        return grain, source, window.intact
+    picture, intact = push_pull(window.donor[0], ~window.donor[1]), window.donor[1]
+    borrowed = _grain(picture, intact)
+    if not window.intact.any():
+        grain[:] = np.median(borrowed[intact])
+    return grain, _stack(source, np.dstack([picture, borrowed])), _stack(window.intact, intact)
+
+
 def add_texture(estimate: Picture, window: Window) -> Picture:
     height, width = window.hole.shape
-    grain = _grain(estimate, window.intact)
-    source, intact = np.dstack([estimate, grain]), window.intact
-    if window.donor:
-        picture = push_pull(window.donor[0], ~window.donor[1])
-        source = _stack(source, np.dstack([picture, _grain(picture, window.donor[1])]))
-        intact = _stack(intact, window.donor[1])
-        if not window.intact.any():
-            grain[:] = np.median(source[intact][:, 3])
+    grain, source, intact = _sources(estimate, window)
     allowed = _corners_inside(intact)
     if min(height, width) < PATCH or not allowed.any():
         return estimate
@@ -72,43 +80,28 @@ def add_texture(estimate: Picture, window: Window) -> Picture:
     active = np.ascontiguousarray(~_corners_inside(~window.wanted)[np.ix_(ys, xs)])
     choices = cv2.findNonZero(allowed.view(np.uint8)).reshape(-1, 2)[:, ::-1].copy()
     matches = choices[np.random.default_rng(window.seed).integers(len(choices), size=active.shape)]
-    source_means, paint = _patch_means(source), np.ascontiguousarray(source[..., :3])
-    fine = paint - blur(paint, SPLIT)
-    ballots = np.dstack([fine, _energy(fine)])
-    estimate_fine = estimate - blur(estimate, SPLIT)
-    # Beside known pixels the network knows even the fine scales best.
-    trust = (np.clip((depth(window.hole) - RAMP[0]) / (RAMP[1] - RAMP[0]), 0, 1))[..., None]
+    ballots = source - blur(source, SPLIT)
+    ballots[..., 3] = _energy(ballots[..., :3])
+    own = ballots[:height, :width, :3]
+    trust = np.minimum(depth(window.hole) / RAMP, 1)
 
-    result = estimate
-    for number, sweeps in enumerate(ROUNDS):
-        target = np.dstack([result, grain])
-        search(
-            target.reshape(height, -1),
-            _patch_means(target),
-            source.reshape(len(source), -1),
-            source_means,
-            allowed,
-            choices,
-            ys,
-            xs,
-            active,
-            matches,
-            FORGIVENESS,
-            sweeps,
-            window.seed + number,
-        )
+    def textured(target: Array, searched: Array, sweeps: int) -> Picture:
+        flat = target.reshape(height, -1), searched.reshape(len(searched), -1)
+        search(*flat, allowed, choices, ys, xs, active, matches, sweeps, window.seed + sweeps)
         votes = np.zeros((height, width, 5), np.float32)
         vote(ballots, ys, xs, active, matches, TAPER, votes)
-        weight = votes[..., 4:]
-        texture = np.where(weight > 0, votes[..., :3] / np.maximum(weight, 1e-9), estimate_fine)
-        mixed = estimate_fine + trust * (texture - estimate_fine)
+        voted = window.hole & (votes[..., 4] > 0)
+        means, share = votes[voted][:, :4] / votes[voted][:, 4:], trust[voted][:, None]
+        mixed = own[voted] + share * (means[:, :3] - own[voted])
         # Averaging patches that disagree flattens their grain, so it is scaled back to their own strength.
-        hole = window.hole & (weight[..., 0] > 0)
-        wished = blur(votes[..., 3] / np.maximum(weight[..., 0], 1e-9) * hole, 3.0)
-        gain = np.clip(np.sqrt(wished / (blur(_energy(mixed) * hole, 3.0) + 1e-9)), 1, BOOST)[..., None]
-        result = estimate + (mixed * (1 + (gain - 1) * trust) - estimate_fine)
-    return result
+        energies = np.zeros((height, width, 2), np.float32)
+        energies[voted] = np.stack([means[:, 3], np.square(mixed).sum(1)], 1)
+        wished, present = blur(energies, 3.0)[voted].T
+        gain = np.clip(np.sqrt(wished / (present + 1e-9)), 1, MOST_GAIN)[:, None]
+        result = estimate.copy()
+        result[voted] += mixed * (1 + (gain - 1) * share) - own[voted]
+        return result
 
-
-def _energy(band: Array) -> Array:
-    return np.einsum("ijk,ijk->ij", band, band)
+    # The estimate is soft, so at first it is compared with paint softened alike.
+    rough = textured(blur(np.dstack([estimate, grain]), 1.2), blur(source, 1.2), sweeps=4)
+    return textured(np.dstack([rough, grain]), source, sweeps=2)

@@ -17,39 +17,35 @@ compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 @compiled
-def _distance(target: Array, ty: int, tx: int, source: Array, sy: int, sx: int, limit: float) -> float:
+def _distance(target: Array, ty: int, tx: int, source: Array, sy: int, sx: int) -> float:
+    # Unsigned indices spare numba its check for negative ones, which would keep the loop from vectorising.
     total = np.float32(0)
     for row in range(PATCH):
-        a, b = target[ty + row, tx * CHANNELS :], source[sy + row, sx * CHANNELS :]
+        a, b = np.uint64(ty + row), np.uint64(sy + row)
         for index in range(PATCH * CHANNELS):
-            total += (a[index] - b[index]) * (a[index] - b[index])
-        if total > limit:
-            break
+            difference = target[a, np.uint64(tx * CHANNELS + index)] - source[b, np.uint64(sx * CHANNELS + index)]
+            total += difference * difference
     return float(total)
 
 
 @compiled
 def search(
     target: Array,
-    target_means: Array,
     source: Array,
-    source_means: Array,
     allowed: Array,
     choices: Array,
     ys: Array,
     xs: Array,
     active: Array,
     matches: Array,
-    forgiveness: float,
     sweeps: int,
     seed: int,
 ) -> None:
     """Improve `matches` (rows, columns, 2) in place, for the `active` patches of the grid `ys` by `xs`.
 
     `target` and `source` are flattened to (height, width * 4). `choices` lists the corners that are `allowed`.
-    `forgiveness` is the share of a difference in mean colour that costs nothing.
     """
-    np.random.seed(seed)
+    state = np.uint64(seed)
     rows, columns = active.shape
     height, width = allowed.shape
     for sweep in range(sweeps):
@@ -63,6 +59,9 @@ def search(
                 best, radius = np.inf, 64
                 for trial in range(16):
                     y, x = matches[row, column, 0], matches[row, column, 1]
+                    # Knuth's linear congruential generator: numba's own would cost more than the comparison.
+                    state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+                    u, v = (state >> np.uint64(40)) / 2**24, (state >> np.uint64(16) & np.uint64(2**24 - 1)) / 2**24
                     if 1 <= trial <= 4:
                         # What a neighbour copies from, continued.
                         r, c = row + (trial == 1) - (trial == 2), column + (trial == 3) - (trial == 4)
@@ -70,23 +69,19 @@ def search(
                             continue
                         y, x = matches[r, c, 0] + ty - ys[r], matches[r, c, 1] + tx - xs[c]
                     elif 5 <= trial <= 6:
-                        choice = np.random.randint(len(choices))
+                        choice = int(u * len(choices))
                         y, x = choices[choice, 0], choices[choice, 1]
                     elif 7 <= trial <= 8:
                         # Paint near a loss is the likeliest to be of its kind.
-                        y, x = ty + np.random.randint(-32, 33), tx + np.random.randint(-32, 33)
+                        y, x = ty + int(u * 65) - 32, tx + int(v * 65) - 32
                     elif trial > 8:
-                        y, x = y + np.random.randint(-radius, radius + 1), x + np.random.randint(-radius, radius + 1)
+                        y, x = y + int(u * (2 * radius + 1)) - radius, x + int(v * (2 * radius + 1)) - radius
                         radius //= 2
                     if not (0 <= y < height and 0 <= x < width and allowed[y, x]):
                         continue
                     if trial and y == matches[row, column, 0] and x == matches[row, column, 1]:
                         continue
-                    forgiven = 0.0
-                    for channel in range(3):
-                        forgiven += (target_means[ty, tx, channel] - source_means[y, x, channel]) ** 2
-                    forgiven *= forgiveness * PATCH * PATCH
-                    cost = _distance(target, ty, tx, source, y, x, best + forgiven) - forgiven
+                    cost = _distance(target, ty, tx, source, y, x)
                     if cost < best:
                         best = cost
                         matches[row, column, 0], matches[row, column, 1] = y, x
