@@ -1,0 +1,1 @@
+"""The statistics of a study. Nothing here touches the database, so a file of votes gets the same analysis."""

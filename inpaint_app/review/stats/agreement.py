@@ -1,0 +1,74 @@
+"""How far raters agree with each other, and metrics with the raters."""
+
+import math
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from inpaint_app.review.stats.inference import components
+from inpaint_app.review.stats.ratings import Indices, Numbers, Votes, means, renumbered
+
+RESAMPLES, FEWEST_TO_RESAMPLE = 400, 5
+
+
+def krippendorff_alpha(votes: Votes) -> float:
+    """For interval data."""
+    counts = np.bincount(votes.row)
+    row, _rater, score = votes.where(counts[votes.row] > 1)
+    if not score.size or not np.ptp(score):
+        return math.nan
+    within = np.square(score - means(row, score)[row]) * counts[row] / (counts[row] - 1)
+    return float(1 - within.mean() / score.var(ddof=1))
+
+
+def among_raters(votes: Votes) -> dict[str, float]:
+    """Alpha, and the intraclass correlations for absolute agreement: ICC(2,1) and ICC(2,k)."""
+    single = average = math.nan
+    if (parts := components(votes)) and np.ptp(votes.score):
+        error, panel = parts.rater + parts.noise, votes.score.size / np.unique(votes.row).size
+        single, average = parts.row / (parts.row + error), parts.row / (parts.row + error / panel)
+    return {"krippendorff_alpha": krippendorff_alpha(votes), "icc_single": single, "icc_average": average}
+
+
+def _pearson(x: Numbers, y: Numbers) -> float:
+    if x.size < 3 or not (np.ptp(x) and np.ptp(y)):
+        return math.nan
+    x, y = x - x.mean(), y - y.mean()
+    return float(x @ y / math.sqrt((x @ x) * (y @ y)))
+
+
+def _spearman(x: Numbers, y: Numbers) -> float:
+    def ranks(values: Numbers) -> Numbers:
+        ordered = np.sort(values)
+        return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
+
+    return _pearson(ranks(x), ranks(y))
+
+
+def with_metric(metric: Numbers, opinion: Numbers, mural: Indices, crop: Indices) -> dict[str, Any]:
+    """For stimuli whose `metric` is turned so that higher is better.
+
+    A metric can correlate just by preferring the murals that people prefer. `same_winner` is free of that: the share
+    of pairs of methods, on one crop, that it orders as the raters do.
+    """
+    pairs = [pair for each in np.unique(crop) for pair in combinations(np.flatnonzero(crop == each), 2)]
+    signs = [np.sign((metric[a] - metric[b]) * (opinion[a] - opinion[b])) for a, b in pairs if opinion[a] != opinion[b]]
+    low = high = math.nan
+    mural = renumbered(mural)
+    members = [np.flatnonzero(mural == each) for each in np.unique(mural)]
+    spearman = _spearman(metric, opinion)
+    if len(members) >= FEWEST_TO_RESAMPLE and not math.isnan(spearman):
+        # Whole murals are resampled, since the stimuli of one are not independent.
+        draws = np.random.default_rng(0).integers(len(members), size=(RESAMPLES, len(members)))
+        samples = (np.concatenate([members[each] for each in draw]) for draw in draws)
+        low, high = np.nanpercentile([_spearman(metric[each], opinion[each]) for each in samples], [2.5, 97.5])
+    return {
+        "stimuli": metric.size,
+        "pearson": _pearson(metric, opinion),
+        "spearman": spearman,
+        "low": low,
+        "high": high,
+        "pairs": len(signs),
+        "same_winner": (np.mean(signs) + 1) / 2 if signs else math.nan,
+    }
