@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint browser constraints
+.PHONY: run test lint gpu browser constraints
 
 # make run PORT=8080
 run: .venv/.installed
@@ -17,6 +17,14 @@ lint: .venv/.installed-dev node_modules/.package-lock.json
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	npm run --silent check
+
+# On a GPU host, with its own Python and a pack in runs/pack: see docs/training.md. Run it again to resume.
+RUN ?= runs/gpu
+gpu:
+	$(PYTHON) -m benchmarks.devices
+	$(PYTHON) -m inpaint_app.engine.training auto runs/pack -o $(RUN) --vgg runs/pack/vgg.safetensors \
+		--start-from inpaint_app/engine/weights/auto.safetensors --batch 32 --crop 192 --perceptual-from 0 \
+		--perceptual-batch 32 --loaders 12 --threads 2 --steps 12000 --minutes 8 $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Muralsite needs Python 3.11 or newer: make PYTHON=python3.11 ...")'

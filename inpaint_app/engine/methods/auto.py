@@ -1,4 +1,4 @@
-"""The default method: a network for colour and contours, then exemplars for texture."""
+"""The default method: a network for colour and contours, then the wall's own motifs and texture."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,10 +12,11 @@ from inpaint_app.engine.devices import best_device
 from inpaint_app.engine.interpolate import push_pull
 from inpaint_app.engine.methods.base import Window
 from inpaint_app.engine.methods.exemplar import add_texture
+from inpaint_app.engine.methods.motifs import add_motifs
 from inpaint_app.engine.networks.storage import load_network
 from inpaint_app.engine.networks.unet import FillUNet
 from inpaint_app.engine.sparse import depth
-from inpaint_app.engine.threads import in_parallel, thread_count
+from inpaint_app.engine.threads import in_parallel
 
 # From this depth in a hole to that, the coarser scale takes over from the network.
 HANDOVER = (6, 20)
@@ -34,9 +35,9 @@ class Auto:
             estimates = self._estimate(in_parallel(self._inputs, windows))
             return in_parallel(lambda pair: self._finish(*pair), zip(estimates, windows, strict=True))
 
-        # On a CPU, a core for each window beats all cores on each in turn.
+        # On a CPU, a core for each window beats all cores on each in turn, and rounds alike on any number of them.
         def alone(window: Window) -> Picture:
-            torch.set_num_threads(max(1, thread_count() // len(windows)))
+            torch.set_num_threads(1)
             return self._finish(self._estimate([self._inputs(window)])[0], window)
 
         return in_parallel(alone, windows)
@@ -70,4 +71,4 @@ class Auto:
             # Far from known pixels the network sees only fog, and the coarser scale knows better.
             share = np.clip((depth(window.hole) - HANDOVER[0]) / (HANDOVER[1] - HANDOVER[0]), 0, 1)[..., None]
             estimate = estimate + share * (window.guide - estimate)
-        return add_texture(estimate, window)
+        return add_texture(add_motifs(estimate, window), window)

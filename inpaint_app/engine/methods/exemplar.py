@@ -10,29 +10,19 @@ import numpy as np
 from inpaint_app.engine.arrays import Array, Mask, Picture
 from inpaint_app.engine.interpolate import push_pull
 from inpaint_app.engine.methods.base import Window
-from inpaint_app.engine.methods.patchmatch import PATCH, search, vote
+from inpaint_app.engine.methods.patchmatch import Field, blur, patch_means
 from inpaint_app.engine.sparse import depth
 
 # These were tuned for LPIPS on the murals held out of training.
-STRIDE = 3
+PATCH, STRIDE = 8, 3
 # Against a unit of colour.
-GRAIN_WEIGHT = 8.0
+GRAIN_WEIGHT = 6.0
 # Detail finer than a Gaussian of this sigma comes from exemplars.
-SPLIT = 1.7
+SPLIT = 2.0
 # The network's own fine detail is best right beside known pixels, and worthless this far in.
 RAMP = 3.0
 MOST_GAIN = 1.7
-TAPER = np.sin(np.linspace(0, np.pi, PATCH + 2)[1:-1], dtype=np.float32) ** 2
-
-
-def blur(picture: Array, sigma: float) -> Array:
-    return cv2.GaussianBlur(picture, (0, 0), sigma)
-
-
-def _corners_inside(region: Mask) -> Mask:
-    """Where a whole patch fits inside `region`."""
-    kernel = np.ones((PATCH, PATCH), np.uint8)
-    return cv2.erode(region.astype(np.uint8), kernel, anchor=(0, 0), borderType=cv2.BORDER_CONSTANT, borderValue=0) > 0
+CROWDING = 0.05
 
 
 def _grain(picture: Picture, intact: Mask) -> Array:
@@ -72,24 +62,19 @@ def _sources(estimate: Picture, window: Window) -> tuple[Array, Array, Mask]:
 def add_texture(estimate: Picture, window: Window) -> Picture:
     height, width = window.hole.shape
     grain, source, intact = _sources(estimate, window)
-    allowed = _corners_inside(intact)
+    allowed = patch_means(intact, PATCH) > 0.999
     if min(height, width) < PATCH or not allowed.any():
         return estimate
 
-    ys, xs = (np.unique(np.append(np.arange(0, side - PATCH, STRIDE), side - PATCH)) for side in (height, width))
-    active = np.ascontiguousarray(~_corners_inside(~window.wanted)[np.ix_(ys, xs)])
-    choices = cv2.findNonZero(allowed.view(np.uint8)).reshape(-1, 2)[:, ::-1].copy()
-    matches = choices[np.random.default_rng(window.seed).integers(len(choices), size=active.shape)]
+    field = Field(window.wanted, allowed, PATCH, STRIDE, window.seed)
     ballots = source - blur(source, SPLIT)
     ballots[..., 3] = _energy(ballots[..., :3])
     own = ballots[:height, :width, :3]
     trust = np.minimum(depth(window.hole) / RAMP, 1)
 
     def textured(target: Array, searched: Array, sweeps: int) -> Picture:
-        flat = target.reshape(height, -1), searched.reshape(len(searched), -1)
-        search(*flat, allowed, choices, ys, xs, active, matches, sweeps, window.seed + sweeps)
-        votes = np.zeros((height, width, 5), np.float32)
-        vote(ballots, ys, xs, active, matches, TAPER, votes)
+        field.search(target, np.ones_like(trust), searched, sweeps, CROWDING)
+        votes = field.vote(ballots)
         voted = window.hole & (votes[..., 4] > 0)
         means, share = votes[voted][:, :4] / votes[voted][:, 4:], trust[voted][:, None]
         mixed = own[voted] + share * (means[:, :3] - own[voted])

@@ -4,59 +4,120 @@ Pictures here have four float32 channels, so that a patch's row is a whole numbe
 Patches are named by their top left corner.
 """
 
+import cv2
 import numpy as np
 from numba import njit
 
-from inpaint_app.engine.arrays import Array
+from inpaint_app.engine.arrays import Array, Mask
 
-PATCH = 8
 CHANNELS = 4
+# The length of a row in the target and in the source.
+Strides = tuple[int, int]
 
 # Without the GIL, so that windows run side by side on ordinary threads.
 compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
+def blur(picture: Array, sigma: float) -> Array:
+    return cv2.GaussianBlur(picture, (0, 0), sigma)
+
+
+def patch_means(picture: Array, side: int) -> Array:
+    """The mean of the patch at each corner, counting what lies beyond the edge as zero."""
+    return cv2.blur(picture.astype(np.float32, copy=False), (side, side), anchor=(0, 0), borderType=cv2.BORDER_CONSTANT)
+
+
+class Field:
+    """A grid of the patches that touch `wanted`, each with its best match so far among the corners `allowed`."""
+
+    def __init__(self, wanted: Mask, allowed: Mask, side: int, stride: int, seed: int) -> None:
+        self.side, self.allowed, self.rng = side, allowed, np.random.default_rng(seed)
+        self.ys, self.xs = (np.append(np.arange(0, length - side, stride), length - side) for length in wanted.shape)
+        self.active = np.ascontiguousarray(self.at_patches(patch_means(wanted, side)) > 0.5 / side**2)
+        self.choices = cv2.findNonZero(allowed.view(np.uint8)).reshape(-1, 2)[:, ::-1].copy()
+        self.matches = self.choices[self.rng.integers(len(self.choices), size=self.active.shape)]
+        self.shape = wanted.shape
+
+    def at_patches(self, array: Array) -> Array:
+        return array[np.ix_(self.ys, self.xs)]
+
+    def search(self, target: Array, weights: Array, source: Array, sweeps: int, crowding: float = 0.0) -> Array:
+        """Improve the matches, and return each one's weighted mean squared difference for one pixel.
+
+        Each patch that already copies from a spot raises its cost by the share `crowding`, so that a
+        broad loss is not tiled with one favourite fleck.
+        """
+        flat = (each.ravel() for each in (target, np.repeat(weights, CHANNELS, 1), source))
+        grid = self.side, self.ys, self.xs, self.active, self.matches
+        return _search(
+            *flat,
+            (target[0].size, source[0].size),
+            self.allowed,
+            self.choices,
+            *grid,
+            sweeps,
+            crowding,
+            self.rng.integers(2**62),
+        )
+
+    def vote(self, source: Array, say: Array | None = None) -> Array:
+        """Lay the matched patches of `source` over the target, tapered. An extra last channel sums their weights."""
+        taper = np.sin(np.linspace(0, np.pi, self.side + 2)[1:-1], dtype=np.float32) ** 2
+        out = np.zeros((*self.shape, source.shape[2] + 1), np.float32)
+        say = self.active if say is None else say * self.active
+        _vote(source, self.ys, self.xs, say.astype(np.float32), self.matches, taper, out)
+        return out
+
+
 @compiled
-def _distance(target: Array, ty: int, tx: int, source: Array, sy: int, sx: int) -> float:
-    # Unsigned indices spare numba its check for negative ones, which would keep the loop from vectorising.
+def _distance(
+    target: Array, weights: Array, here: int, source: Array, there: int, side: int, strides: Strides
+) -> float:
+    """Between the patches that start at two places in flat pictures, over eight of their rows however large."""
     total = np.float32(0)
-    for row in range(PATCH):
-        a, b = np.uint64(ty + row), np.uint64(sy + row)
-        for index in range(PATCH * CHANNELS):
-            difference = target[a, np.uint64(tx * CHANNELS + index)] - source[b, np.uint64(sx * CHANNELS + index)]
-            total += difference * difference
+    for row in range(8):
+        # Unsigned indices spare numba its check for negative ones, which would keep the loop from vectorising.
+        line = side // 16 + row * (side // 8)
+        a, b = np.uint64(here + line * strides[0]), np.uint64(there + line * strides[1])
+        for index in range(np.uint64(side * CHANNELS)):
+            difference = target[a + index] - source[b + index]
+            total += weights[a + index] * difference * difference
     return float(total)
 
 
 @compiled
-def search(
+def _search(
     target: Array,
+    weights: Array,
     source: Array,
+    strides: Strides,
     allowed: Array,
     choices: Array,
+    side: int,
     ys: Array,
     xs: Array,
     active: Array,
     matches: Array,
     sweeps: int,
-    seed: int,
-) -> None:
-    """Improve `matches` (rows, columns, 2) in place, for the `active` patches of the grid `ys` by `xs`.
-
-    `target` and `source` are flattened to (height, width * 4). `choices` lists the corners that are `allowed`.
-    """
+    crowding: float,
+    seed: np.int64,
+) -> Array:
     state = np.uint64(seed)
     rows, columns = active.shape
     height, width = allowed.shape
+    costs = np.zeros((rows, columns), np.float32)
+    uses = np.zeros((height // 4 + 1, width // 4 + 1), np.int32)
+    for row, column in zip(*np.nonzero(active)):  # noqa: B905
+        uses[matches[row, column, 0] // 4, matches[row, column, 1] // 4] += 1
     for sweep in range(sweeps):
-        step = 1 if sweep % 2 == 0 else -1
         for i in range(rows):
             for j in range(columns):
-                row, column = (i, j) if step == 1 else (rows - 1 - i, columns - 1 - j)
+                row, column = (i, j) if sweep % 2 == 0 else (rows - 1 - i, columns - 1 - j)
                 if not active[row, column]:
                     continue
                 ty, tx = ys[row], xs[column]
                 best, radius = np.inf, 64
+                uses[matches[row, column, 0] // 4, matches[row, column, 1] // 4] -= 1
                 for trial in range(16):
                     y, x = matches[row, column, 0], matches[row, column, 1]
                     # Knuth's linear congruential generator: numba's own would cost more than the comparison.
@@ -73,7 +134,7 @@ def search(
                         y, x = choices[choice, 0], choices[choice, 1]
                     elif 7 <= trial <= 8:
                         # Paint near a loss is the likeliest to be of its kind.
-                        y, x = ty + int(u * 65) - 32, tx + int(v * 65) - 32
+                        y, x = ty + int((u - 0.5) * 8 * side), tx + int((v - 0.5) * 8 * side)
                     elif trial > 8:
                         y, x = y + int(u * (2 * radius + 1)) - radius, x + int(v * (2 * radius + 1)) - radius
                         radius //= 2
@@ -81,23 +142,27 @@ def search(
                         continue
                     if trial and y == matches[row, column, 0] and x == matches[row, column, 1]:
                         continue
-                    cost = _distance(target, ty, tx, source, y, x)
+                    here, there = ty * strides[0] + tx * CHANNELS, y * strides[1] + x * CHANNELS
+                    cost = _distance(target, weights, here, source, there, side, strides)
+                    cost *= 1 + crowding * uses[y // 4, x // 4]
                     if cost < best:
                         best = cost
                         matches[row, column, 0], matches[row, column, 1] = y, x
+                uses[matches[row, column, 0] // 4, matches[row, column, 1] // 4] += 1
+                costs[row, column] = best / (8 * side)
+    return costs
 
 
 @compiled
-def vote(source: Array, ys: Array, xs: Array, active: Array, matches: Array, taper: Array, out: Array) -> None:
-    """Add each matched patch of `source` (height, width, n) to `out` (.., n + 1), whose last channel sums weights."""
-    channels = source.shape[2]
+def _vote(source: Array, ys: Array, xs: Array, say: Array, matches: Array, taper: Array, out: Array) -> None:
     for row in range(len(ys)):
         for column in range(len(xs)):
-            if active[row, column]:
+            if say[row, column] > 0:
                 ty, tx, sy, sx = ys[row], xs[column], matches[row, column, 0], matches[row, column, 1]
-                for y in range(PATCH):
-                    for x in range(PATCH):
-                        weight = taper[y] * taper[x]
-                        for channel in range(channels):
-                            out[ty + y, tx + x, channel] += weight * source[sy + y, sx + x, channel]
-                        out[ty + y, tx + x, channels] += weight
+                for y in range(len(taper)):
+                    a, b = np.uint64(ty + y), np.uint64(sy + y)
+                    for x in range(len(taper)):
+                        weight, i, j = say[row, column] * taper[y] * taper[x], np.uint64(tx + x), np.uint64(sx + x)
+                        for channel in range(CHANNELS):
+                            out[a, i, channel] += weight * source[b, j, channel]
+                        out[a, i, CHANNELS] += weight

@@ -20,7 +20,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("-o", "--out", type=Path, required=True, help="the run's folder")
     parser.add_argument("--vgg", type=Path, help="VGG-16 as safetensors, for the perceptual loss")
     parser.add_argument("--start-from", type=Path, help="weights to fine-tune")
-    parser.add_argument("--steps", type=int, default=14000)
+    parser.add_argument("--steps", type=int, default=11000)
     parser.add_argument("--minutes", type=float, default=float("inf"), help="stop and checkpoint after this long")
     parser.add_argument("--batch", type=int, default=8)
     parser.add_argument("--crop", type=int, default=96, help="a multiple of 16")
@@ -28,9 +28,12 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--perceptual-batch", type=int, default=2)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--loaders", type=int, default=0, help="processes that draw batches, to keep a GPU fed")
     parser.add_argument("--device", type=torch.device, default="cuda" if torch.cuda.is_available() else "cpu")
     args = parser.parse_args(argv)
 
+    if args.crop % 16 or args.crop < 32:
+        parser.error("--crop must be a multiple of 16, and at least 32.")
     torch.set_num_threads(args.threads)
     cv2.setNumThreads(1)
     torch.manual_seed(args.seed)
@@ -48,7 +51,7 @@ def main(argv: list[str] | None = None) -> None:
     except (OSError, ValueError) as error:
         parser.error(str(error))
     trainer = Trainer(task, Schedule(args.steps, args.seed), args.out, args.device)
-    trainer.run(args.minutes, lambda row: print(json.dumps(row), flush=True))
+    trainer.run(args.minutes, lambda row: print(json.dumps(row), flush=True), args.loaders)
 
 
 if __name__ == "__main__":

@@ -13,8 +13,9 @@ import torch
 from PIL import Image
 from safetensors.torch import load_file
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 
-from inpaint_app.engine.arrays import Pixels
+from inpaint_app.engine.arrays import Array, Pixels
 from inpaint_app.engine.networks.storage import read_facts, save_network, write_tensors
 
 
@@ -23,8 +24,11 @@ class Task(Protocol):
     modules: nn.ModuleDict
     optimizers: list[torch.optim.Optimizer]
 
-    def losses(self, rng: np.random.Generator, step: int) -> Iterator[Tensor]:
-        """Draw a batch and yield one loss for each optimizer. Each is applied before the next is asked for."""
+    # Draws one batch. It is sent to loader processes, so it must pickle and hold nothing on a GPU.
+    draw: Callable[[np.random.Generator], Array]
+
+    def losses(self, batch: Tensor, step: int) -> Iterator[Tensor]:
+        """Yield one loss for each optimizer. Each is applied before the next is asked for."""
 
     def validate(self, network: nn.Module) -> tuple[dict[str, float], Pixels]:
         """Scores on held-out murals, of which "loss" picks the checkpoint, and a sheet to look at."""
@@ -44,6 +48,18 @@ class Schedule:
         return min(1.0, (step + 1) / self.warmup, (self.steps - step) / (self.cooldown * self.steps))
 
 
+@dataclass
+class Batches(Dataset[tuple[int, Array]]):
+    """All chance comes from the step's number, so no generator state needs saving and any process can draw it."""
+
+    draw: Callable[[np.random.Generator], Array]
+    seed: int
+
+    def __getitem__(self, step: int) -> tuple[int, Array]:
+        rng = np.random.default_rng([self.seed, step])
+        return int(rng.integers(2**62)), self.draw(rng)
+
+
 class Trainer:
     """Keeps `checkpoint.safetensors`, `best.safetensors`, `log.jsonl` and `sheet-*.jpg` in `folder`."""
 
@@ -58,28 +74,33 @@ class Trainer:
         if self.checkpoint.exists():
             self._resume()
 
-    def run(self, minutes: float = float("inf"), report: Callable[[dict[str, Any]], None] = print) -> None:
+    def run(
+        self, minutes: float = float("inf"), report: Callable[[dict[str, Any]], None] = print, loaders: int = 0
+    ) -> None:
         """Train until the schedule or the time budget ends. Running again continues bit for bit on a CPU."""
-        saved_at = time.monotonic()
-        deadline = saved_at + minutes * 60
-        while self.step < self.schedule.steps and time.monotonic() < deadline:
-            started = time.monotonic()
-            self._advance()
+        if not self.step:
+            # Weights to fine-tune stay the best until something beats them.
+            report(self._validate())
+        saved_at = started = time.monotonic()
+        deadline = started + minutes * 60
+        batches, steps = Batches(self.task.draw, self.schedule.seed), range(self.step, self.schedule.steps)
+        for seed, batch in DataLoader(batches, batch_size=None, sampler=steps, num_workers=loaders):
+            torch.manual_seed(seed)
+            self._advance(batch.to(self.device))
             self.seconds += time.monotonic() - started
             if self.step % self.schedule.validate_every == 0 or self.step == self.schedule.steps:
                 report(self._validate())
             if time.monotonic() - saved_at > 60:
                 self._save()
                 saved_at = time.monotonic()
+            if (started := time.monotonic()) >= deadline:
+                break
         self._save()
 
-    def _advance(self) -> None:
-        # All chance comes from the step's number, so no generator state needs saving.
-        rng = np.random.default_rng([self.schedule.seed, self.step])
-        torch.manual_seed(int(rng.integers(2**62)))
+    def _advance(self, batch: Tensor) -> None:
         for group, peak in self.groups:
             group["lr"] = peak * self.schedule.rate(self.step)
-        losses = self.task.losses(rng, self.step)
+        losses = self.task.losses(batch, self.step)
         for optimizer in self.task.optimizers:
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
                 loss = next(losses)

@@ -9,6 +9,7 @@ from inpaint_app.engine.networks.storage import load_network, read_facts
 from inpaint_app.engine.networks.unet import FillUNet
 from inpaint_app.engine.training.crops import split
 from inpaint_app.engine.training.fill_task import FillTask
+from inpaint_app.engine.training.pack import pack
 from inpaint_app.engine.training.trainer import Schedule, Trainer
 from tests.support.pictures import save, wall
 
@@ -36,24 +37,27 @@ def test_a_resumed_run_ends_bit_for_bit_where_an_unbroken_one_does(murals, tmp_p
     broken = trainer(murals, tmp_path / "broken", 8)
     # The schedule is unchanged; only the clock runs out, at the first validation.
     with pytest.MonkeyPatch.context() as patch:
-        broken.run(1, lambda row: patch.setattr("time.monotonic", lambda: 1e12))
+        broken.run(1, lambda row: row["step"] and patch.setattr("time.monotonic", lambda: 1e12))
     assert broken.step == 4
-    trainer(murals, tmp_path / "broken", 8).run()
+    trainer(murals, tmp_path / "broken", 8).run(loaders=1)
     whole, resumed = (load_file(tmp_path / name / "checkpoint.safetensors") for name in ("whole", "broken"))
     assert whole.keys() == resumed.keys() and all(torch.equal(whole[name], resumed[name]) for name in whole)
 
 
+def test_a_pack_holds_the_same_split(murals, tmp_path):
+    pack(murals, None, tmp_path)
+    assert [path.stem for path in split(tmp_path)[1]] == [path.stem for path in split(murals)[1]]
+
+
 def test_training_learns_and_exports_its_best_average(murals, tmp_path):
     run = trainer(murals, tmp_path, 150)
-    with torch.no_grad():
-        untrained = run.task.validate(run.average)[0]["loss"]
     run.run()
     losses = [json.loads(line)["loss"] for line in (tmp_path / "log.jsonl").read_text().splitlines()]
-    assert read_facts(tmp_path / "best.safetensors")["validation"]["loss"] == min(losses) < 0.99 * untrained
+    assert read_facts(tmp_path / "best.safetensors")["validation"]["loss"] == min(losses) < 0.99 * losses[0]
     assert run.task.validate(load_network(tmp_path / "best.safetensors", FillUNet))[0]["loss"] == pytest.approx(
         min(losses), rel=0.01
     )
-    assert len(list(tmp_path.glob("sheet-*.jpg"))) == 2
+    assert len(list(tmp_path.glob("sheet-*.jpg"))) == 3
 
 
 def test_validation_murals_are_never_trained_on(murals):
