@@ -46,10 +46,8 @@ class Intake:
     refused: list[str] = field(default_factory=list)
 
 
-def add_photograph(
-    collection: Collection, file: IO[bytes], name: str, user: User | None, *, synthetic: bool = False
-) -> Mural:
-    """Keep the file byte for byte, and queue the building of its tiles."""
+def keep_original(file: IO[bytes], name: str) -> tuple[PurePosixPath, Image, str, str]:
+    """Store the file under its hash. Returns its name, its header, its SHA-256 and its place in the data folder."""
     path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
     if path.suffix.lower() not in SUFFIXES:
         raise Refusal(
@@ -64,6 +62,14 @@ def add_photograph(
         image = open_upright(copy, path.name)
         original = f"originals/{sha256[:2]}/{sha256}{copy.suffix}"
         move_into_place(copy, settings.DATA_DIR / original)
+    return path, image, sha256, original
+
+
+def add_photograph(
+    collection: Collection, file: IO[bytes], name: str, user: User | None, *, synthetic: bool = False
+) -> Mural:
+    """Keep the file byte for byte, and queue the building of its tiles."""
+    path, image, sha256, original = keep_original(file, name)
     try:
         with transaction.atomic():
             mural_id = uuid.uuid4()
@@ -103,7 +109,7 @@ def add_upload(collection: Collection, file: IO[bytes], name: str, user: User | 
         raise Refusal(_("Unpacked, %(name)s would take more than half of the server’s free disk.") % {"name": name})
     intake = Intake()
     for member in members:
-        inner = _member_name(member)
+        inner = member_name(member)
         try:
             with archive.open(member) as content:
                 intake.added.append(add_photograph(collection, content, inner, user))
@@ -114,7 +120,7 @@ def add_upload(collection: Collection, file: IO[bytes], name: str, user: User | 
     return intake
 
 
-def _member_name(member: zipfile.ZipInfo) -> str:
+def member_name(member: zipfile.ZipInfo) -> str:
     # macOS and Info-ZIP write UTF-8 without setting the flag that says so.
     if not member.flag_bits & UTF8_FLAG:
         with suppress(UnicodeError):

@@ -11,17 +11,12 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotations.api.classes import DamageClassSerializer
 from annotations.api.murals import MuralSerializer
 from annotations.ingest import add_upload
-from annotations.models import Collection, DamageClass
+from annotations.models import Collection
 from muralsite.accounts.models import User
 from muralsite.api import caller, validated
-
-
-class DamageClassSerializer(serializers.ModelSerializer):
-    class Meta:
-        model = DamageClass
-        fields = ["key", "name", "colour", "treatment"]
 
 
 class CollectionSerializer(serializers.ModelSerializer):

@@ -1,25 +1,24 @@
-import base64
-from pathlib import Path
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema, extend_schema_field
-from rest_framework import serializers, viewsets
+from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.generics import get_object_or_404
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations import bits
-from annotations.imaging.masks import mask_png, open_mask
-from annotations.ingest import add_mask
-from annotations.models import DraftTile, MaskSet, Mural, Revision
+from annotations.agreement import difference
+from annotations.api.base import WHICH_MASK, MuralRoutes, TilesSerializer, as_tiles, tile_rows
+from annotations.imaging.masks import mask_png
+from annotations.models import Revision, Status
 from annotations.models.masks import Change
+from annotations.regions import Region
 from muralsite.api import caller, validated
 from muralsite.http import disposition
+
+REVISION = "mask/revisions/(?P<number>[0-9]{1,9})"
 
 
 @extend_schema_field({"type": "array", "items": {"type": "integer"}})
@@ -40,7 +39,7 @@ class ChangeSerializer(serializers.Serializer):
 
 class EditSerializer(serializers.Serializer):
     id = serializers.UUIDField(help_text="Your own. An edit sent twice is applied once.")
-    changes = serializers.ListField(child=ChangeSerializer(), max_length=100)
+    changes = serializers.ListField(child=ChangeSerializer(), max_length=200)
 
 
 class VersionSerializer(serializers.Serializer):
@@ -51,23 +50,14 @@ class SinceSerializer(serializers.Serializer):
     since = serializers.IntegerField(default=0, min_value=0, help_text="Only the tiles changed after this version.")
 
 
-class TileSerializer(serializers.ModelSerializer):
-    bits = serializers.SerializerMethodField(help_text="Base64 of zlib of 512 rows of 64 bytes, high bit first.")
-
-    class Meta:
-        model = DraftTile
-        fields = ["layer", "column", "row", "bits"]
-
-    def get_bits(self, tile: DraftTile) -> str:
-        return base64.b64encode(tile.bits).decode()
+class DraftSerializer(VersionSerializer, TilesSerializer):
+    status = serializers.ChoiceField(Status.choices)
 
 
-class DraftSerializer(VersionSerializer):
-    tiles = TileSerializer(many=True)
-
-
-class MaskFileSerializer(serializers.Serializer):
-    file = serializers.FileField(help_text="An image of the photograph's size, white on damage.")
+class AgainstSerializer(serializers.Serializer):
+    against = serializers.IntegerField(
+        required=False, min_value=0, max_value=10**9, help_text="A later revision, or 0 for the draft."
+    )
 
 
 class RevisionSerializer(serializers.ModelSerializer):
@@ -75,65 +65,81 @@ class RevisionSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Revision
-        fields = ["id", "number", "author", "created_at"]
+        fields = ["id", "number", "author", "created_at", "approved_at"]
         read_only_fields = fields
 
 
-class Masks(viewsets.GenericViewSet):
+@extend_schema(parameters=[WHICH_MASK])
+class Masks(MuralRoutes):
     """A mural's mask, which any member may paint."""
 
     serializer_class = RevisionSerializer
-    queryset = Mural.objects.none()
-
-    def get_queryset(self) -> QuerySet[Mural]:
-        return Mural.visible_to(self.request.user)
 
     @extend_schema(parameters=[SinceSerializer], responses=DraftSerializer)
     @action(detail=True)
     def mask(self, request: Request, pk: str) -> Response:
         """The draft."""
         # The version is read first: an edit that lands in between is then sent twice rather than never.
-        mask_set = MaskSet.main(self.get_object())
+        mask_set = self.mask_set()
         tiles = mask_set.tiles.filter(version__gt=validated(SinceSerializer, request.query_params)["since"])
-        return Response(DraftSerializer({"version": mask_set.version, "tiles": tiles}).data)
+        rows = tile_rows(tiles.values_list("layer", "column", "row", "bits"))
+        return Response({"version": mask_set.version, "status": mask_set.status, "tiles": rows})
 
     @extend_schema(request=EditSerializer, responses=VersionSerializer)
     @action(detail=True, methods=["post"], url_path="mask/edits")
     def edit(self, request: Request, pk: str) -> Response:
         """Paint or erase runs of pixels. The answer comes once the edit is on disk."""
-        mural, edit = self.get_object(), validated(EditSerializer, request.data)
+        mask_set, edit = self.own_mask_set(), validated(EditSerializer, request.data)
+        size = mask_set.mural.width, mask_set.mural.height
         changes = [
-            Change(change["layer"], change["value"], bits.rasterise(change["runs"], mural.width, mural.height))
+            Change(change["layer"], change["value"], Region.from_edit(*size, change["runs"]).tiles())
             for change in edit["changes"]
         ]
-        return Response({"version": MaskSet.main(mural).apply(changes, caller(request), edit["id"])})
-
-    @extend_schema(request=MaskFileSerializer, responses={201: RevisionSerializer})
-    @action(detail=True, methods=["post"], url_path="mask/import", parser_classes=[MultiPartParser])
-    def upload(self, request: Request, pk: str) -> Response:
-        """Add a plain mask image to what is already painted."""
-        mural, file = self.get_object(), validated(MaskFileSerializer, request.data)["file"]
-        mask = open_mask(Path(file.temporary_file_path()), mural.width, mural.height, file.name)
-        return Response(RevisionSerializer(add_mask(mural, mask, caller(request))).data, 201)
+        return Response({"version": mask_set.apply(changes, caller(request), edit["id"])})
 
     @extend_schema(responses=RevisionSerializer(many=True))
     @action(detail=True, url_path="mask/revisions")
     def revisions(self, request: Request, pk: str) -> Response:
-        revisions = MaskSet.main(self.get_object()).revisions.select_related("author").defer("layers")
+        revisions = self.mask_set().revisions.select_related("author").defer("layers")
         return self.get_paginated_response(RevisionSerializer(self.paginate_queryset(revisions), many=True).data)
 
     @extend_schema(request=None, responses={201: RevisionSerializer})
     @revisions.mapping.post
     def freeze(self, request: Request, pk: str) -> Response:
         """Keep the draft as a revision, which never changes."""
-        return Response(RevisionSerializer(MaskSet.main(self.get_object()).freeze(caller(request))).data, 201)
+        return Response(RevisionSerializer(self.mask_set().freeze(caller(request))).data, 201)
 
     @extend_schema(responses={(200, "image/png"): bytes})
-    @action(detail=True, url_path="mask/revisions/(?P<number>[0-9]{1,9})/image")
+    @action(detail=True, url_path=f"{REVISION}/image")
     def image(self, request: Request, pk: str, number: str) -> HttpResponse:
         """White where the revision would be filled."""
-        mural = self.get_object()
-        revision = get_object_or_404(MaskSet.main(mural).revisions.all(), number=number)
+        mask_set = self.mask_set()
+        mural, revision = mask_set.mural, get_object_or_404(mask_set.revisions.all(), number=number)
         png = mask_png(mural.width, mural.height, revision.to_fill())
         headers = {"Content-Disposition": disposition(f"{mural.title}-mask-{number}.png")}
         return HttpResponse(png, content_type="image/png", headers=headers)
+
+    @extend_schema(parameters=[AgainstSerializer], responses=TilesSerializer)
+    @action(detail=True, url_path=f"{REVISION}/difference")
+    def difference(self, request: Request, pk: str, number: str) -> Response:
+        """Layers `added`, `removed`, `reclassed` and `kept`: what it changed, or with `against`, what changed since."""
+        mask_set, against = self.mask_set(), validated(AgainstSerializer, request.query_params).get("against")
+        revisions = mask_set.revisions.all()
+        own = get_object_or_404(revisions, number=number).regions()
+        if against is None:
+            earlier = revisions.filter(number__lt=number).first()
+            before, after = earlier.regions() if earlier else {}, own
+        else:
+            before, after = (
+                own,
+                get_object_or_404(revisions, number=against).regions() if against else mask_set.layers(),
+            )
+        return Response(as_tiles(difference(mask_set.mural, before, after)))
+
+    @extend_schema(request=None, responses={201: RevisionSerializer})
+    @action(detail=True, methods=["post"], url_path=f"{REVISION}/revert")
+    def revert(self, request: Request, pk: str, number: str) -> Response:
+        """Make the draft as this revision was. What it held is kept as a revision first."""
+        mask_set = self.own_mask_set()
+        layers = get_object_or_404(mask_set.revisions.all(), number=number).regions()
+        return Response(RevisionSerializer(mask_set.take(layers, caller(request), replace=True)).data, 201)

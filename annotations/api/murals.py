@@ -9,7 +9,7 @@ from rest_framework.request import Request
 
 from annotations.imaging import Cell
 from annotations.imaging.pyramid import has_tile, tile_jpeg
-from annotations.models import Mural
+from annotations.models import Mural, Reference
 from muralsite.accounts.api import by_collection
 from muralsite.api import narrowed
 from muralsite.http import attachment, private_image
@@ -20,7 +20,7 @@ FILE = {(200, "application/octet-stream"): bytes}
 JPEG = {(200, "image/jpeg"): bytes}
 
 
-def tile_place(mural: Mural, level: Any, column: Any, row: Any) -> tuple[int, Cell]:
+def tile_place(mural: Mural | Reference, level: Any, column: Any, row: Any) -> tuple[int, Cell]:
     place = int(level), (int(column), int(row))
     if not mural.ready or not has_tile(mural.width, mural.height, *place):
         raise Http404
@@ -34,7 +34,7 @@ class MuralSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Mural
-        read_only_fields = ["collection", "file_name", "sha256", "width", "height", "synthetic"]
+        read_only_fields = ["collection", "file_name", "sha256", "width", "height", "pixels_per_cm", "synthetic"]
         fields = ["id", "title", *read_only_fields, "ready", "top_level", "job", "created_at"]
         validators: list[Any] = []
 

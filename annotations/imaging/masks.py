@@ -16,15 +16,19 @@ from annotations.imaging.patches import mosaic
 Tile = NDArray[np.bool_]
 
 
+def check_size(name: str, size: tuple[int, int], wanted: tuple[int, int]) -> None:
+    if size != wanted:
+        swapped = " One of them seems to be turned a quarter." if size[::-1] == wanted else ""
+        raise ImageError(
+            f"The mask {name} is {size[0]} × {size[1]} px, but its image is {wanted[0]} × {wanted[1]} px.{swapped}"
+        )
+
+
 def open_mask(path: Path, width: int, height: int, name: str = "") -> pyvips.Image:
     """One band, 255 on damage, checked against the size of the upright photograph."""
     name = name or path.name
     image = open_upright(path, name)
-    if (image.width, image.height) != (width, height):
-        swapped = " One of them seems to be turned a quarter." if (image.height, image.width) == (width, height) else ""
-        raise ImageError(
-            f"The mask {name} is {image.width} × {image.height} px, but its image is {width} × {height} px.{swapped}"
-        )
+    check_size(name, (image.width, image.height), (width, height))
     with blaming(name):
         strength = _strength(image)
         counts = to_array(strength.hist_find()).ravel()

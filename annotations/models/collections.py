@@ -30,6 +30,7 @@ STARTING_CLASSES = [
     ("repair", _("Earlier repair"), "#ffee00", Treatment.RECORDED),
     ("protected", _("Protected"), "#2979ff", Treatment.PROTECTED),
 ]
+MOST_CLASSES = 64
 
 
 class Collection(Team):
@@ -45,12 +46,17 @@ class Collection(Team):
         if curator:
             collection.memberships.create(user=curator, role=Role.CURATOR)
         for position, (key, label, colour, treatment) in enumerate(STARTING_CLASSES):
-            collection.classes.create(key=key, name=str(label), colour=colour, treatment=treatment, position=position)
+            collection.classes.create(
+                key=key, name=str(label), colour=colour, treatment=treatment, position=position, linear=key == "crack"
+            )
         return collection
 
     @classmethod
     def visible_to(cls, user: User | AnonymousUser) -> models.QuerySet["Collection"]:
         return cls.objects.filter(pk__in=teams_of(user))
+
+    def live_murals(self) -> models.QuerySet["Mural"]:
+        return self.murals.filter(deleted_at=None)
 
 
 class DamageClass(Record):
@@ -59,7 +65,9 @@ class DamageClass(Record):
     key = models.SlugField()
     name = models.CharField(max_length=100)
     colour = models.CharField(max_length=7)
-    treatment = models.CharField(max_length=20, choices=Treatment)
+    treatment = models.CharField(max_length=20, choices=Treatment, default=Treatment.FILLED)
+    linear = models.BooleanField(default=False, help_text="Measured by length as well as area, as cracks are.")
+    retired = models.BooleanField(default=False, help_text="No longer offered. What is painted with it stays.")
     position = models.PositiveSmallIntegerField()
 
     class Meta:
@@ -77,6 +85,7 @@ class Mural(Record, Discardable):
     # Of the upright picture, to which every coordinate refers.
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
+    pixels_per_cm = models.FloatField(null=True)
     # Relative to the data folder. The working copy is empty until `job` has built it.
     original = models.CharField(max_length=255)
     working_copy = models.CharField(max_length=255, blank=True)

@@ -3,18 +3,22 @@
 import hashlib
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from django.db import models, transaction
 from django.db.models import F
-from django.utils.translation import gettext as _
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from annotations import bits
-from annotations.imaging import Cell
+from annotations.imaging import TILE, Cell
 from annotations.imaging.masks import Tile
 from annotations.models.collections import Mural, Treatment
+from annotations.regions import Box, Region
 from muralsite.accounts.models import User
 from muralsite.errors import Refusal
 from muralsite.records import Record
@@ -27,13 +31,38 @@ class Change(NamedTuple):
     tiles: Iterable[tuple[Cell, Tile]]
 
 
+class Status(models.TextChoices):
+    DRAFT = "draft", _("Draft")
+    SUBMITTED = "submitted", _("Submitted")
+    CHANGES_REQUESTED = "changes_requested", _("Changes requested")
+    APPROVED = "approved", _("Approved")
+
+
+# By class key.
+Layers = dict[str, Region]
+
+
+def _layers(mural: Mural, tiles: Iterable[tuple[str, int, int, Any]]) -> Layers:
+    packed = defaultdict(list)
+    for layer, column, row, data in tiles:
+        packed[layer].append(((column, row), data))
+    return {layer: Region.from_packed(mural.width, mural.height, found) for layer, found in packed.items()}
+
+
 class MaskSet(Record):
     """The draft that annotators paint on. Each mural has a main one, whose name is empty."""
 
     mural = models.ForeignKey(Mural, models.CASCADE, related_name="mask_sets")
     name = models.CharField(max_length=100, blank=True)
+    # Whose independent mask it is. Only they paint on it, and only they and curators see it.
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     # Counts edits.
     version = models.PositiveIntegerField(default=0)
+    status = models.CharField(max_length=20, choices=Status, default=Status.DRAFT)
+    # From whoever last changed the status.
+    note = models.TextField(blank=True)
+    # Kept because thinning a wall's cracks takes seconds: {class key: [version, length in pixels]}.
+    lengths = models.JSONField(default=dict)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["mural", "name"], name="one_mask_set_a_name")]
@@ -41,6 +70,25 @@ class MaskSet(Record):
     @classmethod
     def main(cls, mural: Mural) -> "MaskSet":
         return mural.mask_sets.get(name="")
+
+    @classmethod
+    def mains(cls, murals: models.QuerySet[Mural]) -> models.QuerySet["MaskSet"]:
+        found = cls.objects.filter(name="", mural__in=murals).select_related("mural")
+        return found.order_by("mural__title", "mural__created_at")
+
+    @property
+    def page(self) -> str:
+        return reverse("editor", args=[self.mural_id], query={"set": str(self.pk)})
+
+    def layers(self, around: Box | None = None) -> Layers:
+        """The classes that hold anything; with `around`, only as far as the tiles that touch it."""
+        tiles = self.tiles.filter(pixels__gt=0)
+        if around:
+            left, top, width, height = around
+            tiles = tiles.filter(
+                column__range=(left // TILE, (left + width) // TILE), row__range=(top // TILE, (top + height) // TILE)
+            )
+        return _layers(self.mural, tiles.values_list("layer", "column", "row", "bits"))
 
     @transaction.atomic
     def apply(self, changes: Sequence[Change], author: User | None, edit_id: uuid.UUID | None = None) -> int:
@@ -53,13 +101,62 @@ class MaskSet(Record):
         for layer, value, tiles in changes:
             if layer not in known:
                 raise Refusal(_("This collection has no damage class “%(key)s”.") % {"key": layer})
-            for (column, row), tile in tiles:
-                place = {"layer": layer, "column": column, "row": row}
-                stored = self.tiles.filter(**place).first() or DraftTile(mask_set=self, **place)
-                stored.paint(bits.whole(tile), value, self.version)
+            remaining = iter(tiles)
+            while batch := list(islice(remaining, 100)):
+                if self._paint(layer, value, batch) and self.status == Status.APPROVED:
+                    self.status, self.note = Status.DRAFT, ""
         self.edits.create(client_id=edit_id or uuid.uuid4(), author=author, version=self.version)
-        self.save(update_fields=["version"])
+        self.save(update_fields=["version", "status", "note"])
         return self.version
+
+    def _paint(self, layer: str, value: bool, tiles: list[tuple[Cell, Tile]]) -> bool:
+        columns, rows = zip(*(cell for cell, _tile in tiles), strict=True)
+        near = self.tiles.filter(layer=layer, column__in=set(columns), row__in=set(rows))
+        stored = {(column, row): bytes(data) for column, row, data in near.values_list("column", "row", "bits")}
+        changed = {}
+        for (column, row), tile in tiles:
+            before = bits.unpack(old := stored.get((column, row), b""))
+            after = before | bits.whole(tile) if value else before & ~bits.whole(tile)
+            if (new := bits.pack(after)) != old:
+                stored[column, row] = new
+                place = {"mask_set": self, "layer": layer, "column": column, "row": row}
+                pixels = int(np.count_nonzero(after))
+                changed[column, row] = DraftTile(**place, bits=new, pixels=pixels, version=self.version)
+        DraftTile.objects.bulk_create(
+            changed.values(),
+            update_conflicts=True,
+            update_fields=["bits", "pixels", "version"],
+            unique_fields=["mask_set", "layer", "column", "row"],
+        )
+        return bool(changed)
+
+    @transaction.atomic
+    def take(self, layers: Mapping[str, Region], author: User | None, *, replace: bool) -> "Revision":
+        """Add to the draft or replace it, between two revisions, so that what it held can always be had back."""
+        self._lock()
+        if present := self.layers():
+            self.freeze(author)
+        nothing = Region(self.mural.width, self.mural.height)
+        changes = [Change(key, True, (new - present.get(key, nothing)).tiles()) for key, new in layers.items()]
+        if replace:
+            changes += [Change(key, False, (old - layers.get(key, nothing)).tiles()) for key, old in present.items()]
+        self.apply(changes, author)
+        return self.freeze(author)
+
+    @transaction.atomic
+    def set_status(self, status: str, user: User, note: str = "") -> None:
+        """Keeps a revision, which is what was submitted or judged."""
+        self._lock()
+        judging = {status, self.status} & {Status.APPROVED} or status == Status.CHANGES_REQUESTED
+        if judging:
+            self.mural.collection.require_curator(user)
+        withdrawn, self.status, self.note = self.status == Status.APPROVED, status, note
+        self.save(update_fields=["status", "note"])
+        revision = self.freeze(user)
+        if withdrawn and status != Status.APPROVED:
+            self.revisions.filter(pk=revision.pk).update(approved_at=None, approved_by=None)
+        elif status == Status.APPROVED:
+            self.revisions.filter(pk=revision.pk).update(approved_at=timezone.now(), approved_by=user)
 
     @transaction.atomic
     def freeze(self, author: User | None) -> "Revision":
@@ -77,12 +174,17 @@ class MaskSet(Record):
         if latest and latest.layers == layers:
             return latest
         FrozenTile.objects.bulk_create([frozen[key] for key in sorted(frozen)], ignore_conflicts=True)
-        return self.revisions.create(number=latest.number + 1 if latest else 1, author=author, layers=layers)
+        new = Revision(mask_set=self, number=latest.number + 1 if latest else 1, author=author, layers=layers)
+        # The same pixels as were approved: only a class's treatment has been switched since.
+        if latest and self.status == Status.APPROVED:
+            new.approved_at, new.approved_by_id = latest.approved_at, latest.approved_by_id
+        new.save()
+        return new
 
     def _lock(self) -> None:
         """Edits take turns, so that two people's strokes on one tile both survive."""
         MaskSet.objects.filter(pk=self.pk).update(version=F("version"))
-        self.refresh_from_db(fields=["version"])
+        self.refresh_from_db(fields=["version", "status", "note"])
 
 
 class DraftTile(models.Model):
@@ -100,14 +202,6 @@ class DraftTile(models.Model):
 
     def __str__(self) -> str:
         return f"{self.layer} {self.column},{self.row}"
-
-    def paint(self, tile: Tile, value: bool, version: int) -> None:
-        before = bits.unpack(bytes(self.bits)) if self.pk else np.zeros_like(tile)
-        after = before | tile if value else before & ~tile
-        # Painting only adds and erasing only takes away, so an equal count means no change.
-        if (pixels := int(np.count_nonzero(after))) != self.pixels:
-            self.bits, self.pixels, self.version = bits.pack(after), pixels, version
-            self.save()
 
 
 class Edit(Record):
@@ -138,6 +232,8 @@ class Revision(Record):
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     # {class key: {"treatment": as it was then, "tiles": [[column, row, sha256], ...]}}
     layers = models.JSONField()
+    approved_at = models.DateTimeField(null=True)
+    approved_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         ordering = ["-number"]
@@ -147,6 +243,11 @@ class Revision(Record):
         if not self._state.adding:
             raise TypeError("A revision never changes.")
         super().save(*args, **kwargs)
+
+    def regions(self) -> Layers:
+        places = [(key, *tile) for key, layer in self.layers.items() for tile in layer["tiles"]]
+        stored = FrozenTile.objects.in_bulk({sha256 for *_place, sha256 in places})
+        return _layers(self.mask_set.mural, ((key, x, y, stored[sha256].bits) for key, x, y, sha256 in places))
 
     def tiles(self, treatment: str, minus: str = "") -> Iterator[tuple[Cell, Tile]]:
         """The union of the layers with one treatment, less those with another."""

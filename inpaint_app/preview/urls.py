@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from rest_framework.routers import SimpleRouter
 
-urlpatterns: list[URLPattern] = []
+from inpaint_app.preview.api import Previews
+
+router = SimpleRouter()
+router.register("api/previews", Previews)
+
+urlpatterns = router.urls

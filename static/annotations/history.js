@@ -1,5 +1,7 @@
 // Undo and redo. Each is one more edit, so it merges with a colleague's strokes like any other.
 
+import { reversed } from "./mask.js";
+
 /** @typedef {import("./mask.js").Change} Change */
 
 const DEPTH = 500;
@@ -14,12 +16,14 @@ export class History {
     this.undone = [];
   }
 
-  /** @param {Change[]} changes */
+  /** Returns the step, which is empty if nothing changed. @param {Change[]} changes */
   perform(changes) {
     const effective = this.edit(changes);
-    if (!effective.length) return;
-    this.undone = [];
-    if (this.done.push(effective) > DEPTH) this.done.shift();
+    if (effective.length) {
+      this.undone = [];
+      if (this.done.push(effective) > DEPTH) this.done.shift();
+    }
+    return effective;
   }
 
   undo() {
@@ -33,6 +37,6 @@ export class History {
   /** @param {Change[][]} from @param {Change[][]} to */
   reverse(from, to) {
     const changes = from.pop();
-    if (changes) to.push(this.edit(changes.toReversed().map((change) => ({ ...change, value: !change.value }))));
+    if (changes) to.push(this.edit(reversed(changes)));
   }
 }

@@ -1,28 +1,67 @@
-// The browser's copy of a mask: for each class, the tiles that hold anything, as the server's own bits.
+// The browser's copy of a mask: for each class, the tiles that hold anything, as the server's own runs.
 
+import { both, bounds, either, minus, overlap, scaled, tidy } from "./runs.js";
 import { TILE } from "./viewer.js";
 
-export const ROW_BYTES = TILE / 8;
+/** @typedef {import("./runs.js").Box} Box */
+/** @typedef {{layer: string, value: boolean, runs: number[]}} Change */
+/** @typedef {{layer: string, column: number, row: number, bits: string}} Tile As the API sends it. */
 
-/** @typedef {{layer: string, value: boolean, runs: number[]}} Change Runs are flat: y, x, length, and so on. */
+/** @param {string} base64 */
+function decode(base64) {
+  const text = atob(base64);
+  const runs = new Uint16Array(text.length / 2);
+  for (let i = 0; i < runs.length; i++) runs[i] = text.charCodeAt(2 * i) | (text.charCodeAt(2 * i + 1) << 8);
+  return runs;
+}
+
+/** Append a tile's runs in the photograph's coordinates. @param {number[]} to @param {import("./runs.js").Runs} runs @param {number} left @param {number} top */
+function gather(to, runs, left, top) {
+  for (let i = 0; i < runs.length; i += 3) to.push(runs[i] + top, runs[i + 1] + left, runs[i + 2]);
+}
 
 export class Mask {
-  /** @param {number} width @param {number} height @param {string[]} layers */
-  constructor(width, height, layers) {
-    this.width = width;
-    this.height = height;
+  /** @param {number} width @param {number} height */
+  constructor(width, height) {
+    /** @type {Box} */
+    this.frame = { left: 0, top: 0, right: width, bottom: height };
     this.columns = Math.ceil(width / TILE);
-    /** @type {Map<string, Map<number, Uint8Array>>} Keyed by row * columns + column. */
-    this.layers = new Map(layers.map((key) => [key, new Map()]));
-    /** @type {Set<number>} The cells changed since the overlay last looked. */
-    this.dirty = new Set();
+    /** @type {Map<string, Map<number, Uint16Array>>} Keyed by row * columns + column. */
+    this.layers = new Map();
+    /** @type {(box: Box) => void} */
+    this.onChange = () => {};
   }
 
-  /** @param {string} layer @param {number} column @param {number} row @param {Uint8Array} bits */
-  replace(layer, column, row, bits) {
-    const cell = row * this.columns + column;
-    this.layers.get(layer)?.set(cell, bits);
-    this.dirty.add(cell);
+  /** @param {string} layer */
+  tilesOf(layer) {
+    const tiles = this.layers.get(layer) ?? new Map();
+    this.layers.set(layer, tiles);
+    return /** @type {Map<number, Uint16Array>} */ (tiles);
+  }
+
+  /** @param {Tile[]} tiles */
+  replace(tiles) {
+    for (const { layer, column, row, bits } of tiles) this.tilesOf(layer).set(row * this.columns + column, decode(bits));
+    if (tiles.length) this.onChange(scaled(bounds(tiles.flatMap(({ column, row }) => [row, column, 1])), TILE));
+  }
+
+  /** Visit a layer's tiles that touch `box`. @param {string} layer @param {Box} box @param {(runs: Uint16Array, left: number, top: number) => void} visit */
+  each(layer, box, visit) {
+    const [tiles, cells] = [this.tilesOf(layer), scaled(overlap(box, this.frame), 1 / TILE)];
+    for (let row = cells.top; row < cells.bottom; row++) {
+      for (let column = cells.left; column < cells.right; column++) {
+        const runs = tiles.get(row * this.columns + column);
+        if (runs) visit(runs, column * TILE, row * TILE);
+      }
+    }
+  }
+
+  /** Tidy runs, out to the edges of the tiles that touch `box`. @param {string} layer @param {Box} box */
+  around(layer, box) {
+    /** @type {number[]} */
+    const all = [];
+    this.each(layer, box, (runs, left, top) => gather(all, runs, left, top));
+    return tidy(all);
   }
 
   /**
@@ -31,47 +70,36 @@ export class Mask {
    * @returns {Change}
    */
   apply({ layer, value, runs }) {
-    const tiles = this.layers.get(layer) ?? new Map();
+    const tiles = this.tilesOf(layer);
     /** @type {number[]} */
     const changed = [];
+    for (const [cell, part] of this.split(tidy(runs))) {
+      const before = tiles.get(cell) ?? [];
+      const flipped = (value ? minus : both)(part, before);
+      if (!flipped.length) continue;
+      tiles.set(cell, Uint16Array.from((value ? either : minus)(before, flipped)));
+      gather(changed, flipped, (cell % this.columns) * TILE, Math.floor(cell / this.columns) * TILE);
+    }
+    if (changed.length) this.onChange(bounds(changed));
+    return { layer, value, runs: changed };
+  }
+
+  /** @param {number[]} runs */
+  split(runs) {
+    /** @type {Map<number, number[]>} */
+    const parts = new Map();
     for (let i = 0; i < runs.length; i += 3) {
       const y = runs[i];
       const end = runs[i + 1] + runs[i + 2];
-      for (let x = runs[i + 1]; x < end; x = (Math.floor(x / TILE) + 1) * TILE) {
-        const column = Math.floor(x / TILE);
-        const cell = Math.floor(y / TILE) * this.columns + column;
-        if (!tiles.has(cell) && !value) continue;
-        if (!tiles.has(cell)) tiles.set(cell, new Uint8Array(TILE * ROW_BYTES));
-        if (fill(tiles.get(cell), y, x, Math.min(end, (column + 1) * TILE), value, changed)) this.dirty.add(cell);
+      for (let x = runs[i + 1]; x < end; x += TILE - (x % TILE)) {
+        const cell = Math.floor(y / TILE) * this.columns + Math.floor(x / TILE);
+        if (!parts.has(cell)) parts.set(cell, []);
+        parts.get(cell)?.push(y % TILE, x % TILE, Math.min(end - x, TILE - (x % TILE)));
       }
     }
-    return { layer, value, runs: changed };
+    return parts;
   }
 }
 
-/**
- * Set or clear one row's pixels within one tile, adding those that differed to `changed`.
- * @param {Uint8Array} bits @param {number} y @param {number} start @param {number} end
- * @param {boolean} value @param {number[]} changed
- */
-function fill(bits, y, start, end, value, changed) {
-  const row = (y % TILE) * ROW_BYTES;
-  const wanted = value ? 255 : 0;
-  let any = false;
-  for (let x = start; x < end; ) {
-    const index = row + ((x % TILE) >> 3);
-    const wrong = bits[index] ^ wanted;
-    const wholeByte = (x & 7) === 0 && x + 8 <= end && (wrong === 0 || wrong === 255);
-    const flips = wrong & (wholeByte ? 255 : 128 >> (x & 7));
-    const step = wholeByte ? 8 : 1;
-    if (flips) {
-      bits[index] ^= flips;
-      any = true;
-      const n = changed.length;
-      if (n && changed[n - 3] === y && changed[n - 2] + changed[n - 1] === x) changed[n - 1] += step;
-      else changed.push(y, x, step);
-    }
-    x += step;
-  }
-  return any;
-}
+/** The changes that undo these. @param {Change[]} changes */
+export const reversed = (changes) => changes.toReversed().map((change) => ({ ...change, value: !change.value }));

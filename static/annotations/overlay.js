@@ -1,89 +1,163 @@
-// Draws the mask over the viewer, from small cached pictures of its tiles.
+// Draws a mask over the viewer from cached pictures, of which an edit repaints only the part that it touched.
 
-import { ROW_BYTES } from "./mask.js";
+import { enclosing, isEmpty, overlap, padded, scaled } from "./runs.js";
 import { placement, TILE } from "./viewer.js";
 
+/** @typedef {import("./runs.js").Box} Box */
+/** @typedef {{level: number, box: Box, stale?: Box, context?: OffscreenCanvasRenderingContext2D}} Picture Its boxes are in its level's pixels. */
+
+// A megabyte each.
+const MOST_PICTURES = 64;
+const EVERYWHERE = { left: 0, top: 0, right: 2 ** 24, bottom: 2 ** 24 };
+
+/** @param {number} width @param {number} height */
+const scratch = (width, height) =>
+  /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(width, height).getContext("2d"));
+
 export class Overlay {
-  /**
-   * @param {HTMLCanvasElement} canvas @param {OpenSeadragon.Viewer} viewer
-   * @param {import("./mask.js").Mask} mask @param {Map<string, string>} colours
-   */
-  constructor(canvas, viewer, mask, colours) {
+  /** @param {HTMLCanvasElement} canvas @param {OpenSeadragon.Viewer} viewer @param {import("./mask.js").Mask} mask */
+  constructor(canvas, viewer, mask) {
     this.canvas = canvas;
     this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     this.viewer = viewer;
     this.mask = mask;
-    this.colours = colours;
-    /** @type {Map<number, OffscreenCanvas | null>} Those in view, all at `this.level`. */
+    /** @type {[string, string][]} Layers and their colours, lowest first. */
+    this.palette = [];
+    this.outlined = false;
+    /** @type {Map<string, Picture>} Least recently drawn first. */
     this.pictures = new Map();
-    this.level = 0;
-    /** Draws the stroke in progress, in the picture's coordinates. @type {(() => void) | undefined} */
-    this.onDrawn = undefined;
-    viewer.addHandler("update-viewport", () => this.draw());
+    /** @type {Box | undefined} What the next frame must redraw. */
+    this.due = undefined;
+    this.spares = [scratch(1, 1), scratch(1, 1)];
+    viewer.addHandler("update-viewport", () => this.draw(EVERYWHERE));
   }
 
-  draw() {
+  /** @param {import("./mask.js").Mask} mask @param {[string, string][]} palette @param {boolean} outlined */
+  show(mask, palette, outlined) {
+    if (mask === this.mask && String(palette) === String(this.palette) && outlined === this.outlined) return;
+    Object.assign(this, { mask, palette, outlined });
+    this.pictures.clear();
+    this.changed(EVERYWHERE);
+  }
+
+  /** @param {Box} box */
+  changed(box) {
+    for (const picture of this.pictures.values()) {
+      const part = overlap(scaled(box, 2 ** -picture.level), picture.box);
+      if (!isEmpty(part)) picture.stale = enclosing(part, picture.stale ?? part);
+    }
+    if (!this.due) {
+      requestAnimationFrame(() => {
+        this.draw(this.due ?? box);
+        this.due = undefined;
+      });
+    }
+    this.due = enclosing(box, this.due ?? box);
+  }
+
+  /** @param {Box} box On the photograph. */
+  draw(box) {
     if (!this.viewer.world.getItemCount()) return;
-    const { canvas, context, mask } = this;
-    const size = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
-    if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
+    const { canvas, context } = this;
+    const container = this.viewer.viewport.getContainerSize();
+    const size = [container.x, container.y].map((side) => Math.round(side * devicePixelRatio));
+    if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height, box] = [size[0], size[1], EVERYWHERE];
     const placed = placement(this.viewer);
     const [left, top, scale] = [placed.left, placed.top, placed.scale].map((value) => value * devicePixelRatio);
-    // Never finer than the screen, where dropping pixels could hide a hairline crack.
-    const level = Math.min(9, Math.max(0, Math.ceil(-Math.log2(scale) - 1e-6)));
-    const known = level === this.level ? this.pictures : new Map();
-    [this.level, this.pictures] = [level, new Map()];
-
+    const screen = { left: 0, top: 0, right: canvas.width, bottom: canvas.height };
+    const line = Math.round(devicePixelRatio);
+    // A picture's pixel is up to two of the screen's, and an outline reaches a little further.
+    const area = box === EVERYWHERE ? screen : overlap(padded(scaled(box, scale, left, top), 3 + line), screen);
+    if (isEmpty(area)) return;
     context.resetTransform();
-    context.globalCompositeOperation = "source-over";
-    context.clearRect(0, 0, canvas.width, canvas.height);
-    context.imageSmoothingEnabled = false;
-    const step = TILE * scale;
-    const columns = Math.min(mask.columns, Math.ceil((canvas.width - left) / step));
-    const rows = Math.min(Math.ceil(mask.height / TILE), Math.ceil((canvas.height - top) / step));
-    for (let row = Math.max(0, Math.floor(-top / step)); row < rows; row++) {
-      for (let column = Math.max(0, Math.floor(-left / step)); column < columns; column++) {
-        const cell = row * mask.columns + column;
-        const picture = known.has(cell) && !mask.dirty.has(cell) ? known.get(cell) : this.render(cell);
-        this.pictures.set(cell, picture);
-        // Edges on whole device pixels, or neighbouring tiles would show a seam.
+    context.save();
+    clear(context, area);
+    if (this.outlined) {
+      const [solid, inner] = this.spares;
+      for (const spare of this.spares) {
+        if (spare.canvas.width !== size[0] || spare.canvas.height !== size[1]) [spare.canvas.width, spare.canvas.height] = size;
+        spare.save();
+        clear(spare, padded(area, line));
+      }
+      this.paint(solid, padded(area, line), left, top, scale);
+      for (const [x, y] of [[line, 0], [-line, 0], [0, line], [0, -line]]) {
+        inner.drawImage(solid.canvas, x, y);
+        inner.globalCompositeOperation = "destination-in";
+      }
+      context.drawImage(solid.canvas, 0, 0);
+      context.globalCompositeOperation = "destination-out";
+      context.drawImage(inner.canvas, 0, 0);
+      for (const spare of this.spares) spare.restore();
+    } else {
+      this.paint(context, area, left, top, scale);
+    }
+    context.restore();
+    context.setTransform(scale, 0, 0, scale, left, top);
+  }
+
+  /** @param {CanvasDrawImage} context @param {Box} area On the screen. @param {number} left @param {number} top @param {number} scale */
+  paint(context, area, left, top, scale) {
+    // Never finer than the screen, where dropping pixels could hide a hairline crack.
+    const level = Math.max(0, Math.ceil(-Math.log2(scale) - 1e-6));
+    const step = TILE * 2 ** level * scale;
+    const cells = overlap(scaled(area, 1 / step, -left / step, -top / step), scaled(this.mask.frame, 2 ** -level / TILE));
+    for (let row = cells.top; row < cells.bottom; row++) {
+      for (let column = cells.left; column < cells.right; column++) {
+        const picture = this.picture(level, column, row).context?.canvas;
+        // Edges on whole device pixels, or neighbouring pictures would show a seam.
         const [x, right] = [column, column + 1].map((edge) => Math.round(left + edge * step));
         const [y, bottom] = [row, row + 1].map((edge) => Math.round(top + edge * step));
         if (picture) context.drawImage(picture, x, y, right - x, bottom - y);
       }
     }
-    mask.dirty.clear();
-    context.setTransform(scale, 0, 0, scale, left, top);
-    this.onDrawn?.();
+    const inView = (Math.ceil(this.canvas.width / step) + 1) * (Math.ceil(this.canvas.height / step) + 1);
+    for (const key of this.pictures.keys()) {
+      if (this.pictures.size > Math.max(MOST_PICTURES, inView)) this.pictures.delete(key);
+    }
   }
 
-  /** A pixel of the picture is coloured if any that it stands for is masked. @param {number} cell */
-  render(cell) {
-    const { level } = this;
-    const side = TILE >> level;
-    let image;
-    for (const [key, tiles] of this.mask.layers) {
-      const bits = tiles.get(cell);
-      if (!bits) continue;
-      image ??= new ImageData(side, side);
-      const pixels = new Uint32Array(image.data.buffer);
-      const rgb = Number.parseInt((this.colours.get(key) ?? "#ffffff").slice(1), 16);
-      const [colour] = new Uint32Array(Uint8Array.of(rgb >> 16, rgb >> 8, rgb, 255).buffer);
-      const words = new Uint32Array(bits.buffer);
-      for (let word = 0; word < words.length; word++) {
-        if (!words[word]) continue;
-        for (let index = word * 4; index < word * 4 + 4; index++) {
-          const line = (Math.floor(index / ROW_BYTES) >> level) * side;
-          const x = (index % ROW_BYTES) * 8;
-          for (let bit = 0; bit < 8 && bits[index]; bit++) {
-            if (bits[index] & (128 >> bit)) pixels[line + ((x + bit) >> level)] = colour;
-          }
-        }
-      }
-    }
-    if (!image) return null;
-    const picture = new OffscreenCanvas(side, side);
-    picture.getContext("2d")?.putImageData(image, 0, 0);
+  /** @param {number} level @param {number} column @param {number} row */
+  picture(level, column, row) {
+    const key = `${level}/${column}/${row}`;
+    const box = scaled({ left: column, top: row, right: column + 1, bottom: row + 1 }, TILE);
+    /** @type {Picture} */
+    const picture = this.pictures.get(key) ?? { level, box, stale: box };
+    this.pictures.delete(key);
+    this.pictures.set(key, picture);
+    if (picture.stale) this.render(picture, picture.stale);
+    picture.stale = undefined;
     return picture;
   }
+
+  /** A pixel of the picture is coloured if any that it stands for is masked. @param {Picture} picture @param {Box} part */
+  render(picture, part) {
+    const { level } = picture;
+    const [width, height] = [part.right - part.left, part.bottom - part.top];
+    const image = new ImageData(width, height);
+    const pixels = new Uint32Array(image.data.buffer);
+    for (const [layer, hex] of this.palette) {
+      const rgb = Number.parseInt(hex.slice(1), 16);
+      const [colour] = new Uint32Array(Uint8Array.of(rgb >> 16, rgb >> 8, rgb, 255).buffer);
+      this.mask.each(layer, scaled(part, 2 ** level), (runs, left, top) => {
+        picture.context ??= scratch(TILE, TILE);
+        for (let i = 0; i < runs.length; i += 3) {
+          const y = ((top + runs[i]) >> level) - part.top;
+          if (y < 0 || y >= height) continue;
+          const start = Math.max(0, ((left + runs[i + 1]) >> level) - part.left);
+          const last = Math.min(width - 1, ((left + runs[i + 1] + runs[i + 2] - 1) >> level) - part.left);
+          for (let x = start; x <= last; x++) pixels[y * width + x] = colour;
+        }
+      });
+    }
+    picture.context?.putImageData(image, part.left - picture.box.left, part.top - picture.box.top);
+  }
+}
+
+/** Empty `box`, and confine drawing to it. @param {CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D} context @param {Box} box */
+function clear(context, { left, top, right, bottom }) {
+  context.beginPath();
+  context.rect(left, top, right - left, bottom - top);
+  context.clip();
+  context.clearRect(left, top, right - left, bottom - top);
+  context.imageSmoothingEnabled = false;
 }

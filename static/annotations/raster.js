@@ -41,6 +41,28 @@ export function strokeRuns(dabs, width, height) {
   return runs;
 }
 
+/** By the even-odd rule. @param {{x: number, y: number}[]} corners @param {number} width @param {number} height @returns {number[]} runs */
+export function polygonRuns(corners, width, height) {
+  /** @type {Map<number, number[]>} For each row, where the outline crosses it. */
+  const rows = new Map();
+  corners.forEach((a, index) => {
+    const b = corners[(index + 1) % corners.length];
+    const last = Math.min(height, Math.ceil(Math.max(a.y, b.y) - 0.5));
+    for (let y = Math.max(0, Math.ceil(Math.min(a.y, b.y) - 0.5)); y < last; y++) {
+      const x = Math.ceil(a.x + ((y + 0.5 - a.y) * (b.x - a.x)) / (b.y - a.y) - 0.5);
+      rows.set(y, [...(rows.get(y) ?? []), Math.max(0, Math.min(width, x))]);
+    }
+  });
+  const runs = [];
+  for (const [y, crossings] of rows) {
+    crossings.sort((a, b) => a - b);
+    for (let i = 0; i < crossings.length; i += 2) {
+      if (crossings[i] < crossings[i + 1]) runs.push(y, crossings[i], crossings[i + 1] - crossings[i]);
+    }
+  }
+  return runs;
+}
+
 /** Where the line at height `y` enters and leaves the shape swept from `a` to `b`. @param {Dab} a @param {Dab} b @param {number} y */
 function chord(a, b, y) {
   let [low, high] = [Infinity, -Infinity];

@@ -4,21 +4,19 @@
 import { api, ApiError } from "../muralsite/api.js";
 import { complain, reason } from "../muralsite/dom.js";
 import { openDB } from "../vendor/idb/index.js";
+import { reversed } from "./mask.js";
+import { tidy } from "./runs.js";
 
 /** @typedef {import("./mask.js").Change} Change */
 /** @typedef {{id: string, owner: string, changes: Change[]}} Edit */
 /** @typedef {"saved" | "saving" | "offline" | "signed-out" | "refused"} State */
 
+// Numbers in one request: growing a whole wall's mask would otherwise be more than a server accepts.
+const MOST_NUMBERS = 300_000;
+
 // crypto.randomUUID is missing on plain HTTP.
 const newId = () =>
   [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
-
-/** @param {string} text */
-async function inflate(text) {
-  const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Uint8Array(await new Response(stream).arrayBuffer());
-}
 
 const outbox = openDB("muralsite", 1, {
   upgrade(database) {
@@ -28,23 +26,35 @@ const outbox = openDB("muralsite", 1, {
   },
 });
 
+/** @param {Change[]} changes @returns {Change[][]} */
+function portions(changes) {
+  if (changes.reduce((sum, { runs }) => sum + runs.length, 0) <= MOST_NUMBERS) return [changes];
+  return changes.flatMap((change) =>
+    Array.from({ length: Math.ceil(change.runs.length / MOST_NUMBERS) }, (_, i) => [
+      { ...change, runs: change.runs.slice(i * MOST_NUMBERS, (i + 1) * MOST_NUMBERS) },
+    ]),
+  );
+}
+
 export class Sync {
   /**
-   * @param {string} url The draft's, in the API.
+   * @param {string} url The mural's mask, in the API.
+   * @param {string} set Which of its masks.
    * @param {string} user So that one person's waiting strokes are never sent as another's.
    * @param {import("./mask.js").Mask} mask
    * @param {(state: State, waiting: number, why: string) => void} onState
-   * @param {() => void} onChange Told when strokes from elsewhere have changed the mask.
    */
-  constructor(url, user, mask, onState, onChange) {
+  constructor(url, set, user, mask, onState) {
     this.url = url;
-    this.owner = `${user} ${url}`;
+    this.set = set;
+    this.owner = `${user} ${set}`;
     this.mask = mask;
     this.onState = onState;
-    this.onChange = onChange;
     this.version = 0;
     /** @type {Edit[]} */
     this.waiting = [];
+    /** @type {Change[]} The gesture in progress: shown, but not yet an edit. */
+    this.sketched = [];
     /** @type {Promise<void> | undefined} */
     this.running = undefined;
     this.behind = false;
@@ -53,26 +63,54 @@ export class Sync {
   async open() {
     this.waiting = await (await outbox).getAllFromIndex("edits", "owner", this.owner);
     await this.pull();
-    const catchUp = () => {
-      this.behind ||= !document.hidden;
-      this.trySaving();
-    };
-    setInterval(catchUp, 3000);
-    addEventListener("online", catchUp);
+    setInterval(() => (document.hidden ? this.trySaving() : this.catchUp()), 3000);
+    addEventListener("online", () => this.catchUp());
+    addEventListener("focus", () => this.catchUp());
     addEventListener("beforeunload", (event) => this.waiting.length && event.preventDefault());
     this.trySaving();
   }
 
+  catchUp() {
+    this.behind = true;
+    this.trySaving();
+  }
+
+  /** @param {Change[]} changes */
+  apply(changes) {
+    return changes.map((change) => this.mask.apply(change)).filter((change) => change.runs.length);
+  }
+
+  /** @param {Change[]} changes */
+  sketch(changes) {
+    this.sketched.push(...this.apply(changes));
+  }
+
+  /** Take the sketch off the mask, and return it as one change for each layer. @returns {Change[]} */
+  lift() {
+    const { sketched } = this;
+    this.sketched = [];
+    const merged = [...new Map(sketched.map((change) => [change.layer, change.value]))].map(([layer, value]) => ({
+      layer,
+      value,
+      runs: tidy(sketched.filter((change) => change.layer === layer).flatMap((change) => change.runs)),
+    }));
+    this.apply(reversed(merged));
+    return merged;
+  }
+
   /** Apply changes here and queue them. Returns the parts that made a difference. @param {Change[]} changes */
   edit(changes) {
-    const effective = changes.map((change) => this.mask.apply(change)).filter((change) => change.runs.length);
-    if (effective.length) {
-      const edit = { id: newId(), owner: this.owner, changes: effective };
+    const sketch = this.lift();
+    const effective = this.apply(changes);
+    this.sketch(sketch);
+    if (!effective.length) return effective;
+    for (const portion of portions(effective)) {
+      const edit = { id: newId(), owner: this.owner, changes: portion };
       this.waiting.push(edit);
       outbox.then((database) => database.add("edits", edit)).catch(complain);
-      this.onState("saving", this.waiting.length, "");
-      this.trySaving();
     }
+    this.onState("saving", this.waiting.length, "");
+    this.trySaving();
     return effective;
   }
 
@@ -97,25 +135,30 @@ export class Sync {
         continue;
       }
       const [{ id, changes }] = this.waiting;
-      const { version } = await api("POST", `${this.url}edits/`, { id, changes });
-      if (version === this.version + 1) this.version = version;
-      else this.behind = true;
+      const { version } = await api("POST", `${this.url}edits/?set=${this.set}`, { id, changes });
       const database = await outbox;
       const key = await database.getKeyFromIndex("edits", "id", id);
       if (key) await database.delete("edits", key);
       this.waiting.shift();
+      if (version === this.version + 1) this.version = version;
+      // One that the server had applied before the last pull was wrongly laid over whatever came after it.
+      else [this.version, this.behind] = [version <= this.version ? 0 : this.version, true];
     }
     this.onState("saved", 0, "");
   }
 
   /** Take the tiles that others changed, and lay our own waiting strokes back over them. */
   async pull() {
-    /** @type {{version: number, tiles: {layer: string, column: number, row: number, bits: string}[]}} */
-    const { version, tiles } = await api("GET", `${this.url}?since=${this.version}`);
-    const bits = await Promise.all(tiles.map((tile) => inflate(tile.bits)));
-    tiles.forEach(({ layer, column, row }, index) => this.mask.replace(layer, column, row, bits[index]));
-    for (const change of this.waiting.flatMap((edit) => edit.changes)) this.mask.apply(change);
+    /** @type {{version: number, tiles: import("./mask.js").Tile[]}} */
+    const { version, tiles } = await api("GET", `${this.url}?set=${this.set}&since=${this.version}`);
+    if (tiles.length) {
+      const sketch = this.lift();
+      this.mask.replace(tiles);
+      this.apply(this.waiting.flatMap((edit) => edit.changes));
+      this.sketch(sketch);
+    } else if (!this.version) {
+      this.apply(this.waiting.flatMap((edit) => edit.changes));
+    }
     [this.version, this.behind] = [version, false];
-    if (this.mask.dirty.size) this.onChange();
   }
 }

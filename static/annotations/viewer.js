@@ -1,6 +1,6 @@
 // The deep-zoom viewer that the editor and the comparison share.
 
-import { complain } from "../muralsite/dom.js";
+import { complain, findAll } from "../muralsite/dom.js";
 
 export const TILE = 512;
 
@@ -66,6 +66,26 @@ export function placement(viewer) {
   const { x: left, y: top } = viewer.viewport.pixelFromPoint(new OpenSeadragon.Point(0, 0), true);
   const width = viewer.viewport.getZoom(true) * viewer.viewport.getContainerSize().x;
   return { left, top, scale: width / viewer.world.getItemAt(0).getContentSize().x };
+}
+
+/** The picture's point under a pointer. @param {OpenSeadragon.Viewer} viewer @param {{clientX: number, clientY: number}} event */
+export function pointAt(viewer, { clientX, clientY }) {
+  const { left, top, scale } = placement(viewer);
+  const frame = viewer.element.getBoundingClientRect();
+  return { x: (clientX - frame.left - left) / scale, y: (clientY - frame.top - top) / scale };
+}
+
+/** Keep each child of `layer` over the picture's point at its data-x and data-y. @param {OpenSeadragon.Viewer} viewer @param {HTMLElement} layer */
+export function pinned(viewer, layer) {
+  const place = () => {
+    if (!viewer.world.getItemCount()) return;
+    const { left, top, scale } = placement(viewer);
+    for (const { dataset, style } of findAll(":scope > *", layer)) {
+      style.translate = `${left + Number(dataset.x) * scale}px ${top + Number(dataset.y) * scale}px`;
+    }
+  };
+  viewer.addHandler("update-viewport", place);
+  return place;
 }
 
 /** Wire up the [data-zoom] buttons and the zoom readout. @param {OpenSeadragon.Viewer} viewer @param {Element} root */

@@ -1,0 +1,20 @@
+"""Plain images, white on damage. They name no class."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from annotations.formats.sheets import File, Sheet
+from annotations.imaging.files import open_upright
+from annotations.imaging.masks import mask_png, mask_tiles, open_mask
+from annotations.regions import Region
+
+
+def read(path: Path, name: str) -> Iterator[Sheet]:
+    header = open_upright(path, name)
+    size = header.width, header.height
+    yield Sheet(name, *size, {"": Region.from_tiles(*size, mask_tiles(open_mask(path, *size, name)))})
+
+
+def write(sheets: Sequence[Sheet]) -> Iterator[File]:
+    for sheet in sheets:
+        yield f"{sheet.stem}.png", mask_png(sheet.width, sheet.height, sheet.marked.tiles())

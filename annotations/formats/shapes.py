@@ -1,0 +1,66 @@
+"""Other tools' vector shapes as pixels."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image, ImageDraw
+
+from annotations.formats.sheets import Sheet
+from annotations.regions import Region, ranges
+
+Points = NDArray[np.float64]
+
+
+def points_of(numbers: ArrayLike) -> Points:
+    points = np.asarray(numbers, float).reshape(-1, 2)
+    if not len(points) or not (np.abs(points) < 2**31).all():
+        raise ValueError("a shape has no usable points")
+    return points
+
+
+def polygon(sheet: Sheet, corners: ArrayLike) -> Region:
+    """The pixels whose centres lie inside, by the even-odd rule, as in the editor."""
+    a = points_of(corners)
+    b = np.roll(a, -1, 0)
+    first, last = np.ceil(np.sort([a[:, 1], b[:, 1]], 0) - 0.5).clip(0, sheet.height).astype(np.int64)
+    y, side = ranges(first, last - first)
+    (x0, y0), (x1, y1) = a[side].T, b[side].T
+    x = np.ceil(x0 + (y + 0.5 - y0) * (x1 - x0) / (y1 - y0) - 0.5).astype(np.int64)
+    order = np.lexsort((x, y))
+    starts, ends = x[order].reshape(-1, 2).T
+    return Region.from_runs(sheet.width, sheet.height, np.stack([y[order][::2], starts, ends - starts], 1))
+
+
+def rectangle_corners(left: float, top: float, right: float, bottom: float) -> Points:
+    return points_of([left, top, right, top, right, bottom, left, bottom])
+
+
+def ellipse_corners(x: float, y: float, across: float, down: float) -> Points:
+    angles = np.linspace(0, 2 * np.pi, 720, endpoint=False)
+    return np.stack([x + across * np.cos(angles), y + down * np.sin(angles)], 1)
+
+
+def turned(points: Points, degrees: float, about: ArrayLike) -> Points:
+    """Clockwise, as seen on the screen."""
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    centre = np.asarray(about, float)
+    return (points - centre) @ np.array([[cos, sin], [-sin, cos]]) + centre
+
+
+def sketched(sheet: Sheet, points: Points, reach: int, draw: Callable[[ImageDraw.ImageDraw, Any], None]) -> Region:
+    """Whatever `draw` makes with Pillow, at most `reach` from the points, on a canvas no larger than that."""
+    size = [sheet.width, sheet.height]
+    low, high = (
+        np.floor(corner).clip(0, size).astype(int) for corner in (points.min(0) - reach, points.max(0) + reach)
+    )
+    if (high <= low).any():
+        return sheet.nothing
+    canvas = Image.new("1", tuple((high - low).tolist()))
+    draw(ImageDraw.Draw(canvas), (points - low).ravel().tolist())
+    return Region.from_array(np.asarray(canvas.convert("L")) > 0).placed(low[0], low[1], sheet.width, sheet.height)
+
+
+def line(sheet: Sheet, points: Points, width: int) -> Region:
+    return sketched(sheet, points, width, lambda pen, xy: pen.line(xy, fill=1, width=width))

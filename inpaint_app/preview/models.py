@@ -1,0 +1,38 @@
+import uuid
+from datetime import timedelta
+
+from django.db import models, transaction
+from django.db.models.functions import Now
+
+from annotations.models import MaskSet
+from annotations.regions import Box
+from muralsite.accounts.models import User
+from muralsite.jobs.models import ACTIVE, Job, Queue, State
+from muralsite.records import Record
+
+LIFE = timedelta(minutes=5)
+
+
+class Preview(Record):
+    """A passing look at how the damage in one view would be filled. Its job's deletion takes it along."""
+
+    mask_set = models.ForeignKey(MaskSet, models.CASCADE, related_name="+")
+    requested_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    job = models.ForeignKey(Job, models.CASCADE, related_name="+")
+    # Left, top, width and height on the photograph: first of the view, then of `image`.
+    box = models.JSONField()
+    # How many times the photograph is halved: first at the least, then in `image`.
+    level = models.PositiveSmallIntegerField(default=0)
+    # A PNG that is clear wherever nothing is filled. Empty if nothing in view is.
+    image = models.BinaryField(default=bytes)
+
+    @classmethod
+    @transaction.atomic
+    def request(cls, mask_set: MaskSet, user: User, box: Box, level: int) -> "Preview":
+        Job.objects.filter(kind__in=("preview", "warm_preview"), created_at__lt=Now() - LIFE).delete()
+        # Nobody will look at the views that this person has already left.
+        stale = Job.objects.filter(pk__in=cls.objects.filter(requested_by=user, mask_set=mask_set).values("job"))
+        stale.filter(state__in=ACTIVE).update(state=State.CANCELLED, finished_at=Now())
+        new = uuid.uuid4()
+        job = Job.submit("preview", new, mask_set.mural.collection_id, Queue.CPU)
+        return cls.objects.create(id=new, mask_set=mask_set, requested_by=user, job=job, box=box, level=level)

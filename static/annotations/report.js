@@ -1,0 +1,3 @@
+import { find } from "../muralsite/dom.js";
+
+find("#print").addEventListener("click", () => print());
