@@ -4,10 +4,12 @@ import { enclosing, isEmpty, overlap, padded, scaled } from "./runs.js";
 import { placement, TILE } from "./viewer.js";
 
 /** @typedef {import("./runs.js").Box} Box */
+/** @typedef {CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D} Context */
 /** @typedef {{level: number, box: Box, stale?: Box, context?: OffscreenCanvasRenderingContext2D}} Picture Its boxes are in its level's pixels. */
 
 // A megabyte each.
 const MOST_PICTURES = 64;
+const MARGIN = 2;
 const EVERYWHERE = { left: 0, top: 0, right: 2 ** 24, bottom: 2 ** 24 };
 
 /** @param {number} width @param {number} height */
@@ -95,7 +97,7 @@ export class Overlay {
     context.setTransform(scale, 0, 0, scale, left, top);
   }
 
-  /** @param {CanvasDrawImage} context @param {Box} area On the screen. @param {number} left @param {number} top @param {number} scale */
+  /** @param {Context} context @param {Box} area On the screen. @param {number} left @param {number} top @param {number} scale */
   paint(context, area, left, top, scale) {
     // Never finer than the screen, where dropping pixels could hide a hairline crack.
     const level = Math.max(0, Math.ceil(-Math.log2(scale) - 1e-6));
@@ -104,10 +106,13 @@ export class Overlay {
     for (let row = cells.top; row < cells.bottom; row++) {
       for (let column = cells.left; column < cells.right; column++) {
         const picture = this.picture(level, column, row).context?.canvas;
-        // Edges on whole device pixels, or neighbouring pictures would show a seam.
-        const [x, right] = [column, column + 1].map((edge) => Math.round(left + edge * step));
-        const [y, bottom] = [row, row + 1].map((edge) => Math.round(top + edge * step));
-        if (picture) context.drawImage(picture, x, y, right - x, bottom - y);
+        if (!picture) continue;
+        // Placed exactly, but cut on whole device pixels. Its softened edge falls in the margin, so there is no seam.
+        const [x, y, pixel] = [left + column * step, top + row * step, step / TILE];
+        context.save();
+        confine(context, { left: Math.round(x), top: Math.round(y), right: Math.round(x + step), bottom: Math.round(y + step) });
+        context.drawImage(picture, x - MARGIN * pixel, y - MARGIN * pixel, picture.width * pixel, picture.height * pixel);
+        context.restore();
       }
     }
     const inView = (Math.ceil(this.canvas.width / step) + 1) * (Math.ceil(this.canvas.height / step) + 1);
@@ -139,7 +144,7 @@ export class Overlay {
       const rgb = Number.parseInt(hex.slice(1), 16);
       const [colour] = new Uint32Array(Uint8Array.of(rgb >> 16, rgb >> 8, rgb, 255).buffer);
       this.mask.each(layer, scaled(part, 2 ** level), (runs, left, top) => {
-        picture.context ??= scratch(TILE, TILE);
+        picture.context ??= scratch(TILE + 2 * MARGIN, TILE + 2 * MARGIN);
         for (let i = 0; i < runs.length; i += 3) {
           const y = ((top + runs[i]) >> level) - part.top;
           if (y < 0 || y >= height) continue;
@@ -149,15 +154,20 @@ export class Overlay {
         }
       });
     }
-    picture.context?.putImageData(image, part.left - picture.box.left, part.top - picture.box.top);
+    picture.context?.putImageData(image, MARGIN + part.left - picture.box.left, MARGIN + part.top - picture.box.top);
   }
 }
 
-/** Empty `box`, and confine drawing to it. @param {CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D} context @param {Box} box */
-function clear(context, { left, top, right, bottom }) {
+/** @param {Context} context @param {Box} box */
+function confine(context, { left, top, right, bottom }) {
   context.beginPath();
   context.rect(left, top, right - left, bottom - top);
   context.clip();
-  context.clearRect(left, top, right - left, bottom - top);
+}
+
+/** Empty `box`, and draw only there from now on. @param {Context} context @param {Box} box */
+function clear(context, box) {
+  confine(context, box);
+  context.clearRect(box.left, box.top, box.right - box.left, box.bottom - box.top);
   context.imageSmoothingEnabled = false;
 }
