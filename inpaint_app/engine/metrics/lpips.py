@@ -1,5 +1,6 @@
 """LPIPS 0.1 (Zhang et al. 2018) on VGG-16."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from inpaint_app.engine.metrics.tensors import as_batch, tiles, without_margin
 from inpaint_app.engine.networks.vgg import VggFeatures
 
 TAPS = (2, 7, 14, 21, 28)
+# A reference's features take about 500 bytes a pixel, so only those of a small one are kept.
+MOST_REMEMBERED = 512 * 512
 
 
 class Lpips:
@@ -25,6 +28,9 @@ class Lpips:
             raise MetricError(f"{backbone.name} is not VGG-16 in safetensors: {error}") from error
         self.linear = [weights for _, weights in sorted(load_file(linear, device).items())]
         self.device = device
+        # An experiment compares many results with one truth, each of them whole and then inside its mask.
+        self._reference: tuple[Pixels, list[Tensor]] | None = None
+        self._latest: tuple[Pixels, list[Tensor]] | None = None
 
     @torch.inference_mode()
     def __call__(self, image: Pixels, reference: Pixels, mask: Mask | None) -> float:
@@ -50,5 +56,16 @@ class Lpips:
 
     def _distances(self, image: Pixels, reference: Pixels) -> list[Tensor]:
         """A (1, rows, columns) map for each layer. One image at a time, to halve the memory."""
-        first, second = (self.vgg(as_batch([pixels], self.device)) for pixels in (image, reference))
+        if image.shape[0] * image.shape[1] > MOST_REMEMBERED:
+            return self._compare(self._features(image), self._features(reference))
+        if not (self._reference and np.array_equal(self._reference[0], reference)):
+            self._reference, self._latest = (reference.copy(), list(self._features(reference))), None
+        if not (self._latest and np.array_equal(self._latest[0], image)):
+            self._latest = image.copy(), self._compare(self._features(image), iter(self._reference[1]))
+        return self._latest[1]
+
+    def _features(self, pixels: Pixels) -> Iterator[Tensor]:
+        return self.vgg(as_batch([pixels], self.device))
+
+    def _compare(self, first: Iterator[Tensor], second: Iterator[Tensor]) -> list[Tensor]:
         return [next(first).sub_(next(second)).square_().permute(0, 2, 3, 1) @ weights for weights in self.linear]

@@ -29,6 +29,7 @@ class Metric:
     entry: str
     smallest: int = 1  # The shortest side that it can score, in pixels.
     files: tuple[WeightFile, ...] = ()
+    decimals: int = 4  # In tables.
     is_network: bool = False  # Only these import torch, or use the device.
 
     def missing(self) -> str | None:
@@ -136,6 +137,7 @@ METRICS: dict[str, Metric] = {
             explanation="The pixel error on a scale of decibels; 3 dB more is half the squared error. It prefers a "
             "smooth fill to a plausible texture that is slightly out of place.",
             entry="error:psnr",
+            decimals=2,
         ),
         Metric(
             name="mse",
@@ -145,6 +147,7 @@ METRICS: dict[str, Metric] = {
             implementation="Muralsite: RGB from 0 to 1",
             explanation="The mean squared difference from the reference, with colours from 0 to 1; 0 is identical.",
             entry="error:mse",
+            decimals=5,
         ),
         Metric(
             name="lpips",
@@ -208,6 +211,7 @@ METRICS: dict[str, Metric] = {
             explanation="How far the fine grain is from that of an undistorted photograph, from about 0 to 100. "
             "It can reward blur, so it never picks a winner.",
             entry="brisque:Brisque",
+            decimals=2,
             smallest=16,
             files=(WeightFile("brisque-live.safetensors"),),
         ),

@@ -149,3 +149,15 @@ def test_lpips_on_the_real_weights_matches_the_bench(shared):
     truth = np.array(Image.open(shared / "bench/cases/truth/00.png").convert("RGB"))[:96, :96]
     # The expected value is from the bench's own LPIPS.
     assert METRICS["lpips"].load()(truth // 32 * 32, truth) == pytest.approx(0.17044, abs=1e-4)
+
+
+def test_lpips_looks_at_each_picture_once_and_remembering_changes_no_score(narrow_lpips, painting, monkeypatch):
+    first, second, truth = (painting(32, 32, seed) for seed in range(3))
+    mask = first[..., 0] > 120
+    calls = [(first, truth), (first, truth, mask), (second, truth), (second, first)]
+    passes = []
+    narrow_lpips.measure.vgg.register_forward_pre_hook(lambda *_: passes.append(1))
+    remembered = [narrow_lpips(*call) for call in calls]
+    assert len(passes) == 5
+    monkeypatch.setattr("inpaint_app.engine.metrics.lpips.MOST_REMEMBERED", 0)
+    assert [narrow_lpips(*call) for call in calls] == remembered
