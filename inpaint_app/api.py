@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import generics, mixins, serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -20,7 +21,8 @@ from annotations.models import Collection, Mural
 from inpaint_app.engine.methods.registry import DEFAULT_METHOD, METHODS
 from inpaint_app.limits import MOST_MARGIN, MOST_SEED
 from inpaint_app.models import Restoration, Score
-from muralsite.api import caller, narrowed
+from inpaint_app.outside import LONGEST_NAME
+from muralsite.api import caller, narrowed, validated
 from muralsite.http import attachment, private_image
 from muralsite.jobs.api import JobSerializer
 from muralsite.jobs.models import Job, Queue
@@ -41,6 +43,7 @@ class Methods(generics.ListAPIView):
 
 class ScoreSerializer(serializers.ModelSerializer):
     explanation = serializers.CharField(read_only=True)
+    needs_reference = serializers.BooleanField(read_only=True)
 
     class Meta:
         model = Score
@@ -63,8 +66,9 @@ class RestorationSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Restoration
-        exclude = ["file", "deleted_at", "requested_by"]
+        exclude = ["file", "deleted_at", "requested_by", "upload"]
         read_only_fields = ["filled_pixels", "weights_sha256", "software", "device", "seconds"]
+        read_only_fields += ["upload_name", "upload_sha256", "ignored_pixels"]
 
     def get_page(self, restoration: Restoration) -> str:
         return reverse("mural", args=[restoration.mural_id], query={"version": str(restoration.pk)})
@@ -73,6 +77,12 @@ class RestorationSerializer(serializers.ModelSerializer):
         user = caller(self.context["request"])
         mural = generics.get_object_or_404(Mural.visible_to(user), pk=validated_data.pop("mural_id"))
         return Restoration.request(mural, user, **validated_data)
+
+
+class OutsideResultSerializer(serializers.Serializer):
+    mural = serializers.UUIDField()
+    method = serializers.CharField(max_length=LONGEST_NAME, help_text="Its name in tables and studies, such as LaMa.")
+    file = serializers.FileField(help_text="The restored photograph, at the original’s size.")
 
 
 @extend_schema_view(list=extend_schema(parameters=[OpenApiParameter("collection"), OpenApiParameter("mural")]))
@@ -97,6 +107,15 @@ class Restorations(mixins.CreateModelMixin, mixins.DestroyModelMixin, viewsets.R
         if instance.job.active:
             instance.job.cancel()
         instance.discard()
+
+    @extend_schema(request=OutsideResultSerializer, responses={201: RestorationSerializer})
+    @action(detail=False, methods=["post"], parser_classes=[MultiPartParser])
+    def upload(self, request: Request) -> Response:
+        """Add a result made elsewhere. Only its pixels under the mural's mask are taken."""
+        given, user = validated(OutsideResultSerializer, request.data), caller(request)
+        mural = generics.get_object_or_404(Mural.visible_to(user), pk=given["mural"])
+        restoration = Restoration.bring(mural, user, given["method"], given["file"], given["file"].name)
+        return Response(RestorationSerializer(restoration).data, 201)
 
     @extend_schema(responses=JPEG)
     @action(detail=True, url_path=TILE_PATH)

@@ -1,4 +1,5 @@
 import uuid
+from typing import IO, Any
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
@@ -10,6 +11,7 @@ from inpaint_app.archive import Archive, open_archive
 from inpaint_app.engine.methods.registry import METHODS
 from inpaint_app.engine.metrics.registry import METRICS
 from inpaint_app.engine.sparse import SparseMask
+from inpaint_app.outside import keep_result, method_name
 from muralsite.accounts.models import User
 from muralsite.errors import Refusal
 from muralsite.jobs.models import Job, Queue
@@ -31,6 +33,10 @@ class Restoration(Record, Discardable):
     requested_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     job = models.ForeignKey(Job, models.PROTECT, related_name="+")
     scoring = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    # Only for a result made elsewhere: the file as it came, relative to the data folder.
+    upload = models.CharField(max_length=255, blank=True)
+    upload_name = models.CharField(max_length=255, blank=True)
+    upload_sha256 = models.CharField(max_length=64, blank=True)
     # The rest is written when `job` ends. The file is relative to the data folder.
     file = models.CharField(max_length=255, blank=True)
     filled_pixels = models.PositiveBigIntegerField(null=True)
@@ -38,20 +44,39 @@ class Restoration(Record, Discardable):
     software = models.CharField(max_length=40, blank=True)
     device = models.CharField(max_length=20, blank=True)
     seconds = models.FloatField(null=True)
+    ignored_pixels = models.PositiveBigIntegerField(
+        null=True, help_text="How many pixels an uploaded result had changed outside the mask. None was taken."
+    )
 
     class Meta:
         ordering = ["-created_at"]
 
     @classmethod
-    @transaction.atomic
     def request(cls, mural: Mural, user: User | None, method: str, seed: int = 0, margin: int = 0) -> "Restoration":
         """Freeze the mural's mask as it stands, and queue its restoration."""
+        return cls._start(mural, user, "restore", method=method, seed=seed, margin=margin)
+
+    @classmethod
+    def bring(cls, mural: Mural, user: User | None, method: str, file: IO[bytes], name: str) -> "Restoration":
+        """As `request`, with the fill taken from a picture that was restored elsewhere."""
+        method = method_name(method, cls.outside_methods(mural.collection_id))
+        upload = keep_result(file, name, f"murals/{mural.pk}", mural.width, mural.height)
+        return cls._start(mural, user, "take_result", method=method, **upload)
+
+    @classmethod
+    def outside_methods(cls, collection_id: uuid.UUID) -> list[str]:
+        brought = cls.objects.filter(deleted_at=None, mural__collection=collection_id).exclude(upload="")
+        return list(brought.order_by("method").values_list("method", flat=True).distinct())
+
+    @classmethod
+    @transaction.atomic
+    def _start(cls, mural: Mural, user: User | None, task: str, **fields: Any) -> "Restoration":
         mural.require_ready()
         revision = MaskSet.main(mural).freeze(user)
         if not any(tile.any() for _cell, tile in revision.to_fill()):
             raise Refusal(_("Nothing is masked for filling yet. Paint over the damage first."))
-        new = cls(id=uuid.uuid4(), mural=mural, revision=revision, method=method, seed=seed, margin=margin)
-        new.requested_by, new.job = user, Job.submit("restore", new.pk, mural.collection_id, Queue.GPU)
+        new = cls(id=uuid.uuid4(), mural=mural, revision=revision, **fields)
+        new.requested_by, new.job = user, Job.submit(task, new.pk, mural.collection_id, Queue.GPU)
         new.save()
         return new
 
@@ -88,8 +113,26 @@ class Restoration(Record, Discardable):
         return filled.dilated(self.margin) - protected, filled | recorded
 
 
+class GroundTruth(Record):
+    """Marks a mural as a copy of another with simulated damage, and says how to make it again."""
+
+    mural = models.OneToOneField(Mural, models.CASCADE, related_name="ground_truth")
+    source = models.ForeignKey(Mural, models.PROTECT, related_name="damaged_copies")
+    # The exact mask, however the copy's draft is edited later.
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="+")
+    recipe = models.JSONField()
+
+    def damage(self) -> SparseMask:
+        return marked(self.mural, self.revision)
+
+
+def marked(mural: Mural, revision: Revision) -> SparseMask:
+    """Everything painted, whatever its treatment."""
+    return SparseMask(mural.width, mural.height, (tile for each in Treatment for tile in revision.tiles(each)))
+
+
 class Score(Record):
-    """A no-reference metric's mean over crops around the fills, in the original and in the restoration."""
+    """A metric's mean over `crops`, in the original and in the restoration."""
 
     restoration = models.ForeignKey(Restoration, models.CASCADE, related_name="scores")
     metric = models.CharField(max_length=100)
@@ -100,6 +143,9 @@ class Score(Record):
     crops = models.JSONField()
     before = models.FloatField(null=True)
     after = models.FloatField(null=True)
+    # Against a ground truth, the same within the simulated damage alone.
+    before_inside = models.FloatField(null=True)
+    after_inside = models.FloatField(null=True)
     # Why there is no number.
     problem = models.TextField(blank=True)
 
@@ -110,6 +156,14 @@ class Score(Record):
     @property
     def label(self) -> str:
         return METRICS[self.metric].label
+
+    @property
+    def needs_reference(self) -> bool:
+        return METRICS[self.metric].needs_reference
+
+    @property
+    def decimals(self) -> int:
+        return METRICS[self.metric].decimals
 
     @property
     def explanation(self) -> str:

@@ -1,20 +1,26 @@
-"""No-reference scores of a restoration, before and after."""
+"""A restoration's scores, before and after: alone, and against the ground truth where there is one."""
 
 from collections.abc import Callable
+from functools import cache
+from itertools import compress
 from statistics import fmean
 
 from annotations.imaging.arrays import srgb_array
 from annotations.imaging.pyramid import open_level
-from inpaint_app.engine.metrics.registry import METRICS, Metric, MetricError
+from inpaint_app.engine.arrays import Mask, Pixels
+from inpaint_app.engine.metrics.registry import METRICS, Metric, MetricError, Scorer
 from inpaint_app.engine.regions import crops_around
-from inpaint_app.models import Restoration, Score
+from inpaint_app.engine.sparse import Box, SparseMask
+from inpaint_app.models import GroundTruth, Restoration, Score
 
 # At native resolution and close around the fills: scaled down or whole, a wall would hide them.
 CROP_SIDE, MOST_CROPS = 256, 12
+# For each of a score's fields, its value on one crop or why it has none.
+Values = dict[str, float | MetricError]
 
 
-def installed_metrics() -> list[Metric]:
-    return [metric for metric in METRICS.values() if not metric.needs_reference and not metric.missing()]
+def installed_metrics(*, with_reference: bool = False) -> list[Metric]:
+    return [each for each in METRICS.values() if (with_reference or not each.needs_reference) and not each.missing()]
 
 
 def device_for(metric: Metric) -> str:
@@ -26,31 +32,63 @@ def device_for(metric: Metric) -> str:
     return best_device()
 
 
+def boxes_for(metric: Metric, damage: SparseMask) -> list[Box]:
+    """A comparison with the truth covers the whole mural, unless a network would take many minutes over it."""
+    small = damage.frame.width * damage.frame.height <= MOST_CROPS * CROP_SIDE**2
+    if metric.needs_reference and (small or not metric.is_network):
+        return [damage.frame]
+    return crops_around(damage, CROP_SIDE, MOST_CROPS)
+
+
 def measure(restoration: Restoration, progress: Callable[[float], None]) -> list[Score]:
     archive, original = restoration.archive, open_level(restoration.mural.working_path)
-    boxes = crops_around(archive.mask(), CROP_SIDE, MOST_CROPS)
-    pairs = {box: (srgb_array(original.crop(*box)), srgb_array(archive.composite(box))) for box in boxes}
-    metrics, scores = installed_metrics(), []
+    truth = GroundTruth.objects.filter(mural=restoration.mural).first()
+    # The simulated damage itself, so that restorations with other masks or margins are judged on the same pixels.
+    damage = truth.damage() if truth else archive.mask()
+
+    @cache
+    def read(box: Box) -> tuple[Pixels, Pixels, Pixels | None, Mask]:
+        reference = srgb_array(open_level(truth.source.working_path).crop(*box)) if truth else None
+        return srgb_array(original.crop(*box)), srgb_array(archive.composite(box)), reference, damage.read(box)
+
+    metrics, scores = installed_metrics(with_reference=truth is not None), []
     for number, metric in enumerate(metrics):
-        values, problem = {}, ""
-        for index, (box, pair) in enumerate(pairs.items()):
-            progress((number + index / len(pairs)) / len(metrics))
-            try:
-                values[box] = [metric.load(device_for(metric))(crop) for crop in pair]
-            except MetricError as error:
-                problem = str(error)
-        before, after = map(fmean, zip(*values.values(), strict=True)) if values else (None, None)
-        scores.append(
-            Score(
-                restoration=restoration,
-                metric=metric.name,
-                implementation=metric.implementation,
-                weights=metric.weights(),
-                higher_is_better=metric.higher_is_better,
-                crops=list(values),
-                before=before,
-                after=after,
-                problem="" if values else problem,
-            )
-        )
+        score = Score(restoration=restoration, metric=metric.name, implementation=metric.implementation)
+        try:
+            scorer = metric.load(device_for(metric))
+        except MetricError as error:
+            score.crops, score.problem = [], str(error)
+        else:
+            score.crops, values = boxes_for(metric, damage), []
+            for index, box in enumerate(score.crops):
+                progress((number + index / len(score.crops)) / len(metrics))
+                values.append(_before_and_after(scorer, *read(box)))
+            _average(score, values)
+        score.weights, score.higher_is_better = metric.weights(), metric.higher_is_better
+        scores.append(score)
     return scores
+
+
+def _before_and_after(scorer: Scorer, before: Pixels, after: Pixels, reference: Pixels | None, damage: Mask) -> Values:
+    regions = {"": None, "_inside": damage} if scorer.metric.needs_reference else {"": None}
+    values: Values = {}
+    for field, picture in (("before", before), ("after", after)):
+        for suffix, region in regions.items():
+            try:
+                values[field + suffix] = scorer(picture, reference, region)
+            except MetricError as error:
+                values[field + suffix] = error
+    return values
+
+
+def _average(score: Score, values: list[Values]) -> None:
+    """Over the crops that have every number, so that before and after are comparable; failing that, over all."""
+    complete = [all(isinstance(value, float) for value in each.values()) for each in values]
+    if any(complete):
+        score.crops, values = list(compress(score.crops, complete)), list(compress(values, complete))
+    for field in values[0]:
+        numbers = [value for each in values if isinstance(value := each[field], float)]
+        if len(numbers) == len(values):
+            setattr(score, field, fmean(numbers))
+        else:
+            score.problem = next(str(each[field]) for each in values if isinstance(each[field], MetricError))

@@ -1,15 +1,20 @@
 import io
 import time
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from django.conf import settings
 
+from annotations.imaging import Cell
 from annotations.imaging.arrays import from_array, png_bytes
+from annotations.imaging.files import open_upright
 from annotations.imaging.pyramid import open_level
 from annotations.ingest import AlreadyHere, add_mask, add_photograph
 from annotations.models import Collection
 from inpaint_app.archive import write_archive
 from inpaint_app.engine.methods.registry import METHODS, load_filler
 from inpaint_app.models import Restoration, Score
+from inpaint_app.outside import OutsideFills
 from inpaint_app.pipeline import fills
 from inpaint_app.scoring import installed_metrics, measure
 from muralsite import __version__
@@ -22,23 +27,46 @@ def restore(run: Run) -> None:
     started, restoration = time.monotonic(), Restoration.objects.get(pk=run.job.subject)
     mural, method = restoration.mural, restoration.method
     mask, damage = restoration.masks()
-    file = f"murals/{mural.pk}/restoration-{restoration.pk}-{run.job.attempt}.zip"
-    image = open_level(mural.working_path)
+    filled = fills(open_level(mural.working_path), mural.title, mask, method, restoration.seed, _filling(run), damage)
+    _finish(
+        run,
+        restoration,
+        file=_write(run, restoration, filled),
+        filled_pixels=mask.count(),
+        weights_sha256=METHODS[method].weights_sha256(),
+        device=load_filler(method).device,
+        seconds=time.monotonic() - started,
+    )
+
+
+@job_task
+def take_result(run: Run) -> None:
+    restoration = Restoration.objects.get(pk=run.job.subject)
+    name, (mask, _damage) = restoration.upload_name, restoration.masks()
+    result = open_upright(settings.DATA_DIR / restoration.upload, name)
+    taken = OutsideFills(result, name, open_level(restoration.mural.working_path), mask, _filling(run))
+    file = _write(run, restoration, taken)
+    _finish(run, restoration, file=file, filled_pixels=mask.count(), ignored_pixels=taken.ignored)
+
+
+def _filling(run: Run) -> Callable[[float], None]:
     # The last tenth is for writing tiles.
-    filled = fills(image, mural.title, mask, method, restoration.seed, lambda share: run.progress(0.9 * share), damage)
-    write_archive(settings.DATA_DIR / file, mural.working_path, filled)
+    return lambda share: run.progress(0.9 * share)
+
+
+def _write(run: Run, restoration: Restoration, filled: Iterable[tuple[Cell, bytes, bytes]]) -> str:
+    file = f"murals/{restoration.mural_id}/restoration-{restoration.pk}-{run.job.attempt}.zip"
+    write_archive(settings.DATA_DIR / file, restoration.mural.working_path, filled)
+    return file
+
+
+def _finish(run: Run, restoration: Restoration, **fields: Any) -> None:
+    metrics = installed_metrics(with_reference=hasattr(restoration.mural, "ground_truth"))
     # Without a network, scoring is quick and should not wait behind other restorations.
-    queue = Queue.GPU if any(metric.is_network for metric in installed_metrics()) else Queue.CPU
+    queue = Queue.GPU if any(metric.is_network for metric in metrics) else Queue.CPU
     with run.finishing():
-        Restoration.objects.filter(pk=restoration.pk).update(
-            file=file,
-            filled_pixels=mask.count(),
-            weights_sha256=METHODS[method].weights_sha256(),
-            software=__version__,
-            device=load_filler(method).device,
-            seconds=time.monotonic() - started,
-            scoring=Job.submit("score", restoration.pk, mural.collection_id, queue),
-        )
+        scoring = Job.submit("score", restoration.pk, restoration.mural.collection_id, queue)
+        Restoration.objects.filter(pk=restoration.pk).update(software=__version__, scoring=scoring, **fields)
 
 
 @job_task

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from inpaint_app.engine.arrays import Pixels
 from inpaint_app.engine.damage.kinds import PHOTOGRAPHED_KINDS, SimulationError
 from muralsite.errors import Refusal
 
@@ -27,6 +28,15 @@ def sample_paths(arguments: Iterable[tuple[str, Path]]) -> dict[str, list[Path]]
     for kind, path in arguments:
         paths.setdefault(kind, []).extend(images_in(path) if path.is_dir() else [path])
     return paths
+
+
+def read_samples(arguments: Iterable[tuple[str, Path]]) -> dict[str, dict[str, Pixels]]:
+    from annotations.imaging.arrays import read_srgb
+
+    return {
+        kind: {f"{path.parent.name}/{path.name}": read_srgb(path) for path in paths}
+        for kind, paths in sample_paths(arguments).items()
+    }
 
 
 def protect(inputs: Iterable[Path], *outputs: Path) -> None:

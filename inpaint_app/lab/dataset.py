@@ -1,29 +1,26 @@
 """Build a data set as APLDiff built DeMUDB: crops of murals, each with a damaged copy and its mask."""
 
-import hashlib
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from django.utils.text import slugify
 
 from annotations.imaging.arrays import write_png
 from annotations.imaging.errors import ImageError
 from inpaint_app.engine.arrays import Pixels
 from inpaint_app.engine.damage.equations import onto
-from inpaint_app.engine.damage.kinds import KINDS, MIN_SIDE, SimulationError, check_request
-from inpaint_app.engine.damage.simulator import simulate
+from inpaint_app.engine.damage.kinds import KINDS, MIN_SIDE, check_request
+from inpaint_app.engine.sparse import SparseMask
+from inpaint_app.lab.crops import Samples, check_samples, damage, digest, grid, seed_from
 from muralsite.errors import Refusal
 
 # A unique name, and a function that reads the mural as (H, W, 3) uint8 or raises ImageError.
 Source = tuple[str, Callable[[], Pixels]]
-# Named photographs for each kind of damage; a kind with none is procedural.
-Samples = Mapping[str, Mapping[str, Pixels]]
 
 
 @dataclass(frozen=True)
@@ -52,11 +49,15 @@ def build_dataset(
     recipe: Recipe,
     samples: Samples | None = None,
     progress: Callable[[int, int], object] = lambda done, total: None,
+    avoid: Mapping[str, SparseMask | None] | None = None,
 ) -> dict[str, Any]:
-    """Write the data set into `out`, holding one mural at a time, and return its manifest."""
-    samples = samples or {}
+    """Write the data set into `out`, holding one mural at a time, and return its manifest.
+
+    `avoid` has, by name, the parts of a mural that are not clean.
+    """
+    samples, avoid = samples or {}, avoid or {}
     # Shuffled by name, so that the order of arrival changes nothing.
-    shuffled = sorted(sources, key=lambda source: _seed(recipe.seed, source[0]))
+    shuffled = sorted(sources, key=lambda source: seed_from(recipe.seed, source[0]))
     _check(shuffled, out, recipe, samples)
     murals: list[dict[str, Any]] = []
     crops: list[dict[str, Any]] = []
@@ -69,25 +70,23 @@ def build_dataset(
             height, width = pixels.shape[:2]
             if min(height, width) < recipe.crop:
                 raise ImageError(f"{name} is {width} × {height} px, smaller than a {recipe.crop} px crop.")
-            digest = hashlib.sha256(np.ascontiguousarray(pixels).data).hexdigest()
+            if not (boxes := list(grid(height, width, recipe.crop, avoid.get(name)))):
+                raise ImageError(f"{name} has marked damage in every {recipe.crop} px crop.")
+            sha256 = digest(pixels)
             # A copy could land on the other side of the split.
-            if seen.setdefault(digest, name) != name:
-                raise ImageError(f"{name} is the same picture as {seen[digest]}.")
+            if seen.setdefault(sha256, name) != name:
+                raise ImageError(f"{name} is the same picture as {seen[sha256]}.")
         except ImageError as error:
             skipped.append({"name": name, "reason": str(error)})
             continue
         split = _split(len(murals), recipe.test_share)
         prefix = f"{len(murals):04}-{slugify(Path(name).stem)[:60]}"
-        murals.append({"name": name, "split": split, "width": width, "height": height, "pixels_sha256": digest})
-        for x, y in _corners(height, width, recipe.crop):
+        murals.append({"name": name, "split": split, "width": width, "height": height, "pixels_sha256": sha256})
+        for x, y, _width, _height in boxes:
             # Kinds take turns, so that each gets an equal share.
-            kind, seed = recipe.kinds[len(crops) % len(recipe.kinds)], _seed(recipe.seed, name, x, y)
-            photographs = samples.get(kind, {})
-            # The lowest three bits of the seed already choose the sample's orientation.
-            sample = sorted(photographs)[(seed >> 3) % len(photographs)] if photographs else None
+            kind, seed = recipe.kinds[len(crops) % len(recipe.kinds)], seed_from(recipe.seed, name, x, y)
             clean = onto(pixels[y : y + recipe.crop, x : x + recipe.crop], (recipe.size, recipe.size))
-            photograph = None if sample is None else photographs[sample]
-            damaged = simulate(clean, kind, seed=seed, coverage=recipe.coverage, sample=photograph)
+            damaged, sample = damage(clean, kind, seed, recipe.coverage, samples)
             row = {"mural": name, "split": split, "x": x, "y": y, "damage": kind, "sample": sample, "seed": seed}
             for role, picture in (("clean", clean), ("damaged", damaged.image), ("mask", damaged.mask)):
                 row[role] = file = f"{split}/{role}/{prefix}-{x}-{y}.png"
@@ -108,30 +107,13 @@ def _check(sources: Sequence[Source], out: Path, recipe: Recipe, samples: Sample
         raise Refusal(f"{out} already exists and is not an empty folder. Choose a new one.")
     if repeated := [name for name, count in Counter(name for name, _ in sources).items() if count > 1]:
         raise Refusal(f"Murals need different names, and {repeated[0]} occurs more than once.")
-    blank = np.zeros((recipe.size, recipe.size, 3), np.uint8)
-    for kind, photographs in samples.items():
+    for kind in samples:
         if kind not in recipe.kinds:
             raise Refusal(f"There are samples of {kind}, but that is not among the kinds of damage chosen.")
-        # A useless sample should stop the build now rather than an hour in.
-        for name, photograph in photographs.items():
-            try:
-                simulate(blank, kind, coverage=recipe.coverage, sample=photograph)
-            except SimulationError as error:
-                raise Refusal(f"{name}: {error}") from error
+    check_samples(samples, recipe.size, recipe.coverage)
 
 
 def _split(index: int, test_share: float) -> str:
     """Evenly spaced murals are held out, from the second on, so that two murals fill both splits."""
     before, after = (math.ceil(round(count * test_share, 9)) for count in (index - 1, index))
     return "test" if after > before else "train"
-
-
-def _corners(height: int, width: int, crop: int) -> Iterator[tuple[int, int]]:
-    """A centred grid with no overlap."""
-    for y in range(height % crop // 2, height - crop + 1, crop):
-        for x in range(width % crop // 2, width - crop + 1, crop):
-            yield x, y
-
-
-def _seed(*parts: object) -> int:
-    return int.from_bytes(hashlib.sha256(json.dumps(parts).encode()).digest()[:4]) >> 1

@@ -1,14 +1,16 @@
 """APLDiff's realism check: measure real damage, and simulated damage of the same extent on the same walls."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from django.utils.translation import gettext as _
 
 from inpaint_app.engine.arrays import Array, Mask, Pixels
 from inpaint_app.engine.damage import geometry
 from inpaint_app.engine.damage.kinds import MAX_COVERAGE, SimulationError
 from inpaint_app.engine.damage.simulator import simulate
+from inpaint_app.lab.crops import Samples
 from muralsite.errors import Refusal
 
 # A name, a picture and its damage.
@@ -73,7 +75,14 @@ class Group:
         return float(np.abs(np.cumsum(self.pooled("colours") - other.pooled("colours"), 1)).sum(1).mean())
 
 
-def compare(cases: Iterable[Case], kinds: Sequence[str], *, repeats: int = 3, seed: int = 0) -> list[Group]:
+def compare(
+    cases: Iterable[Case],
+    kinds: Sequence[str],
+    *,
+    repeats: int = 3,
+    seed: int = 0,
+    tick: Callable[[], object] = lambda: None,
+) -> list[Group]:
     """The real group, then one for each kind of procedural damage."""
     if repeats < 1:
         raise Refusal(f"There must be at least one repeat, not {repeats}.")
@@ -85,9 +94,25 @@ def compare(cases: Iterable[Case], kinds: Sequence[str], *, repeats: int = 3, se
         real.add(name, picture, mask)
         for repeat in range(seed + (len(real.cases) - 1) * repeats, seed + len(real.cases) * repeats):
             for group in simulated:
+                tick()
                 damaged = simulate(picture, group.label, seed=repeat, coverage=coverage)
                 group.add(f"{name}, seed {repeat}", damaged.image, damaged.mask)
     return [real, *simulated]
+
+
+def comparisons(
+    murals: Iterable[Case],
+    kinds: Sequence[str],
+    samples: Samples,
+    tick: Callable[[], object] = lambda: None,
+    **runs: int,
+) -> dict[str, list[Group]]:
+    """The report's sections: the murals, if there are any, and then each kind of sample."""
+    sections = {_("Damaged murals"): (murals, kinds)}
+    for kind, photographs in samples.items():
+        sections[_("Sample photographs: %(kind)s") % {"kind": kind}] = extracted(photographs.items(), kind), [kind]
+    compared = {title: compare(cases, chosen, tick=tick, **runs) for title, (cases, chosen) in sections.items()}
+    return {title: groups for title, groups in compared.items() if groups[0].cases}
 
 
 def extracted(photographs: Iterable[tuple[str, Pixels]], kind: str) -> Iterator[Case]:

@@ -1,7 +1,5 @@
 """The realism check as one HTML file, with its plots inside it."""
 
-import base64
-import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,6 +11,8 @@ from matplotlib.figure import Figure
 from scipy import ndimage
 
 from inpaint_app.engine.arrays import Array
+from inpaint_app.lab.figures import embedded
+from inpaint_app.lab.labels import KIND_LABELS
 from inpaint_app.lab.realism import CURVATURE_BINS, Group
 
 COLOURS = {
@@ -39,7 +39,7 @@ def render(comparisons: Mapping[str, Sequence[Group]]) -> str:
 def summary(groups: Sequence[Group]) -> list[dict[str, Any]]:
     return [
         {
-            "label": group.label,
+            "label": _label(group),
             "count": len(group.cases),
             "coverage": f"{group.values('coverage').mean():.1%}",
             "colour": ", ".join(f"{level:.0f}" for level in group.pooled("colours") @ np.arange(256)),
@@ -48,6 +48,10 @@ def summary(groups: Sequence[Group]) -> list[dict[str, Any]]:
         }
         for group in groups
     ]
+
+
+def _label(group: Group) -> str:
+    return str(KIND_LABELS.get(group.label, _("real")))
 
 
 def _spread(values: Array, spec: str) -> str:
@@ -63,11 +67,11 @@ def _plots(groups: Sequence[Group]) -> str:
         style: dict[str, Any] = {"color": COLOURS[group.label], "linewidth": 1.3 if place else 2.4}
         for axes, shares in zip(channels, group.pooled("colours"), strict=True):
             axes.stairs(shares.reshape(32, 8).sum(1), np.arange(0, 257, 8), **style)
-        bends.stairs(group.pooled("curvatures"), CURVATURE_BINS, label=group.label, **style)
+        bends.stairs(group.pooled("curvatures"), CURVATURE_BINS, label=_label(group), **style)
         for axes, measure in ((lengths, "skeleton_length"), (dimensions, "fractal_dimension")):
             values = group.values(measure)
             axes.plot(place + np.linspace(-0.25, 0.25, len(values) + 2)[1:-1], values, "o", alpha=0.7, **style)
-            axes.set_xticks(range(len(groups)), [each.label for each in groups])
+            axes.set_xticks(range(len(groups)), [_label(each) for each in groups])
             axes.set_xlim(-0.6, len(groups) - 0.4)
     # White damage falls into a single bin, which would flatten every other curve.
     tallest = max(group.pooled("colours").reshape(3, 32, 8).sum(2)[:, :-1].max() for group in groups)
@@ -76,12 +80,11 @@ def _plots(groups: Sequence[Group]) -> str:
     bends.set(title=_("Curvature"), xlabel=_("Degrees per pixel"), ylabel=_("Share of the skeleton"))
     bends.legend(frameon=False)
     lengths.set(title=_("Skeleton length"), ylabel=_("Pixels"))
-    lengths.set_yscale("symlog")
-    lengths.autoscale(axis="y")
+    lengths.set_ylim(bottom=0)
     dimensions.set(title=_("Fractal dimension"))
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
-    return _embedded(figure)
+    return embedded(figure)
 
 
 def _exhibits(groups: Sequence[Group]) -> str:
@@ -89,7 +92,7 @@ def _exhibits(groups: Sequence[Group]) -> str:
     for group, (above, below) in zip(groups, figure.subplots(2, len(groups), squeeze=False).T, strict=True):
         picture, mask, bends = group.exhibit
         above.imshow(picture)
-        above.set_title(group.label)
+        above.set_title(_label(group))
         below.imshow(mask, cmap="gray", vmin=-0.6, vmax=1)
         # Thickened, or a one-pixel skeleton would vanish on the page.
         thick = np.ma.masked_less(ndimage.maximum_filter(np.nan_to_num(bends, nan=-1), 3), 0)
@@ -97,10 +100,4 @@ def _exhibits(groups: Sequence[Group]) -> str:
         above.set_axis_off()
         below.set_axis_off()
     figure.colorbar(heat, ax=below, label=_("Degrees per pixel"))
-    return _embedded(figure)
-
-
-def _embedded(figure: Figure) -> str:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=120, metadata={"Software": None})
-    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+    return embedded(figure)

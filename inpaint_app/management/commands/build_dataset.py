@@ -9,7 +9,7 @@ from django.core.management.base import BaseCommand
 from tqdm import tqdm
 
 from inpaint_app.engine.damage.kinds import KINDS
-from inpaint_app.lab.arguments import add_samples_argument, explained, sample_paths
+from inpaint_app.lab.arguments import add_samples_argument, explained, read_samples
 
 
 class Command(BaseCommand):
@@ -37,10 +37,7 @@ class Command(BaseCommand):
         given = {field.name: options[field.name] for field in fields(Recipe) if options[field.name] is not None}
         recipe = Recipe(**given)
         sources = [(path.name, partial(read_srgb, path)) for path in images_in(folder)]
-        samples = {
-            kind: {f"{path.parent.name}/{path.name}": read_srgb(path) for path in paths}
-            for kind, paths in sample_paths(options["sample"]).items()
-        }
+        samples = read_samples(options["sample"])
         with tqdm(total=len(sources), unit="mural", disable=not options["verbosity"], delay=1) as bar:
             manifest = build_dataset(sources, out, recipe, samples, lambda done, total: bar.update(done - bar.n))
         for entry in manifest["skipped"]:

@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand
-from django.utils.translation import gettext as _
 
 from inpaint_app.engine.damage.kinds import KINDS, PHOTOGRAPHED_KINDS
-from inpaint_app.lab.arguments import add_samples_argument, explained, protect, sample_paths
+from inpaint_app.lab.arguments import add_samples_argument, explained, protect, read_samples, sample_paths
 from muralsite.errors import Refusal
 
 
@@ -28,17 +27,13 @@ class Command(BaseCommand):
     @explained()
     def handle(self, *args: Any, images: Path, masks: Path, out: Path, **options: Any) -> None:
         from annotations.imaging.arrays import read_mask_array, read_srgb
-        from annotations.imaging.folders import MaskFolder, images_in
-        from inpaint_app.lab.realism import Case, compare, extracted
+        from inpaint_app.lab.realism import Case, comparisons
         from inpaint_app.lab.realism_report import render, summary
+        from inpaint_app.lab.walls import paired
 
         if out.suffix.lower() not in (".html", ".htm"):
             raise Refusal(f"The report is one HTML file, so -o should end in .html, unlike {out}.")
-        folder, pairs, samples = MaskFolder(masks), {}, sample_paths(options["sample"])
-        for path in images_in(images):
-            if not (mask := folder.find(path, images)):
-                raise Refusal(f"{path.name} has no mask of the same name in {masks}.")
-            pairs[path] = mask
+        pairs, samples = paired(images, masks), sample_paths(options["sample"])
         protect([*pairs, *pairs.values(), *(path for paths in samples.values() for path in paths)], out)
 
         def murals() -> Iterator[Case]:
@@ -47,14 +42,11 @@ class Command(BaseCommand):
                 yield path.name, picture, read_mask_array(mask, picture.shape[:2])
 
         runs = {"repeats": options["repeats"], "seed": options["seed"]}
-        comparisons = {_("Damaged murals"): compare(murals(), options["damage"], **runs)}
-        for kind, paths in samples.items():
-            cases = extracted(((path.name, read_srgb(path)) for path in paths), kind)
-            comparisons[_("Sample photographs: %(kind)s") % {"kind": kind}] = compare(cases, [kind], **runs)
+        sections = comparisons(murals(), options["damage"], read_samples(options["sample"]), **runs)
         out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_text(render(comparisons), encoding="utf-8")
+        out.write_text(render(sections), encoding="utf-8")
         if options["verbosity"]:
-            for title, groups in comparisons.items():
+            for title, groups in sections.items():
                 self.stdout.write(title)
                 for row in summary(groups):
                     self.stdout.write(

@@ -70,7 +70,7 @@ def test_a_refusal_names_its_cause_and_writes_nothing(line, cause):
 def test_realism_writes_a_report_that_needs_no_other_file():
     run("realism murals masks --damage peeling wrinkle --sample crack=samples --repeats 1 -o report.html")
     html = Path("report.html").read_text(encoding="utf-8")
-    assert re.findall('scope="row">(.*?)<', html) == ["real", "peeling", "wrinkle", "real", "crack"]
+    assert re.findall('scope="row">(.*?)<', html) == ["real", "peeling", "wrinkles", "real", "cracks"]
     assert re.findall('(?:src|href)="(.{14})', html) == ["data:image/png"] * 4
 
 
