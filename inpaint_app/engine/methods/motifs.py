@@ -43,7 +43,7 @@ def add_motifs(estimate: Picture, window: Window) -> Picture:
     # The tapers of the patches over one pixel sum to (PATCH / STRIDE / 2) squared.
     votes = field.vote(paint, odds * (2 * STRIDE / PATCH) ** 2)
     say = votes[..., 4:]
-    change = (votes[..., :3] - estimate * say) / (say + 1e-9)
+    change: Array = (votes[..., :3] - estimate * say) / (say + 1e-9)
     # What the repeat gets wrong on the surviving paint, it gets wrong in the loss too.
     change -= push_pull(change, window.hole)
     say = say * np.minimum(far / (2 * SHALLOW), 1)[..., None] ** 2

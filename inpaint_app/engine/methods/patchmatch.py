@@ -4,6 +4,9 @@ Pictures here have four float32 channels, so that a patch's row is a whole numbe
 Patches are named by their top left corner.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import cv2
 import numpy as np
 from numba import njit
@@ -15,7 +18,7 @@ CHANNELS = 4
 Strides = tuple[int, int]
 
 # Without the GIL, so that windows run side by side on ordinary threads.
-compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+compiled: Callable[..., Any] = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 def blur(picture: Array, sigma: float) -> Array:
@@ -100,7 +103,7 @@ def _search(
     matches: Array,
     sweeps: int,
     crowding: float,
-    seed: np.int64,
+    seed: int,
 ) -> Array:
     state = np.uint64(seed)
     rows, columns = active.shape

@@ -20,12 +20,13 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("-o", "--out", type=Path, required=True, help="the run's folder")
     parser.add_argument("--vgg", type=Path, help="VGG-16 as safetensors, for the perceptual loss")
     parser.add_argument("--start-from", type=Path, help="weights to fine-tune")
-    parser.add_argument("--steps", type=int, default=11000)
+    parser.add_argument("--steps", type=int, default=12000)
     parser.add_argument("--minutes", type=float, default=float("inf"), help="stop and checkpoint after this long")
     parser.add_argument("--batch", type=int, default=8)
     parser.add_argument("--crop", type=int, default=96, help="a multiple of 16")
     parser.add_argument("--perceptual-from", type=int, default=5000, metavar="STEP")
-    parser.add_argument("--perceptual-batch", type=int, default=2)
+    parser.add_argument("--perceptual-batch", type=int, default=1, help="how many crops of a batch VGG judges")
+    parser.add_argument("--perceptual-weight", type=float, default=0.02, help="much more paints a fine grid")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--loaders", type=int, default=0, help="processes that draw batches, to keep a GPU fed")
@@ -46,6 +47,7 @@ def main(argv: list[str] | None = None) -> None:
             crop=args.crop,
             perceptual_from=args.perceptual_from,
             perceptual_batch=args.perceptual_batch,
+            perceptual_weight=args.perceptual_weight,
             network=load_network(args.start_from, FillUNet) if args.start_from else None,
         )
     except (OSError, ValueError) as error:

@@ -17,7 +17,6 @@ from inpaint_app.engine.training.crops import Crops, cut, split, turn
 from inpaint_app.engine.training.muon import Muon
 
 VGG_TAPS = (2, 7, 14, 17)
-PERCEPTUAL_WEIGHT = 0.08
 
 
 def draw_damage(rng: np.random.Generator, size: int, coverage: float) -> Mask:
@@ -34,7 +33,7 @@ def _stacked(cases: Sequence[tuple[Picture, Mask]]) -> Array:
 def _draw(crops: Crops, bank: Sequence[Mask], count: int, size: int, rng: np.random.Generator) -> Array:
     def hole() -> Mask:
         while True:
-            candidate = turn(rng, cut(rng, bank[rng.integers(len(bank))], size))
+            candidate = turn(rng, cut(rng, bank[int(rng.integers(len(bank)))], size))
             if 0.08 < candidate.mean() < 0.65:
                 return candidate
 
@@ -52,10 +51,12 @@ class FillTask:
         crop: int,
         perceptual_from: int,
         perceptual_batch: int,
+        perceptual_weight: float = 0.02,
         network: FillUNet | None = None,
         masks: int = 600,
     ) -> None:
         self.perceptual_from, self.perceptual_batch = perceptual_from, perceptual_batch
+        self.perceptual_weight = perceptual_weight
         self.modules = nn.ModuleDict({"network": network or FillUNet()}).train().requires_grad_().to(device)
         self.optimizers: list[torch.optim.Optimizer] = [Muon(self.modules.parameters(), lr=0.012, vector_lr=0.003)]
         self.vgg = VggFeatures(vgg, VGG_TAPS).to(device) if vgg else None
@@ -74,7 +75,7 @@ class FillTask:
         if self.vgg and step >= self.perceptual_from:
             # VGG costs five times the network itself, so it judges only part of the batch.
             part = slice(self.perceptual_batch)
-            loss = loss + PERCEPTUAL_WEIGHT * self._perceptual(filled[part], truth[part])
+            loss = loss + self.perceptual_weight * self._perceptual(filled[part], truth[part])
         yield loss
 
     def validate(self, network: nn.Module) -> tuple[dict[str, float], Pixels]:
@@ -84,7 +85,7 @@ class FillTask:
         scores = {"hole_psnr": -10 * squared.log10().mean(), "loss": (filled - truth).abs().mean()}
         if self.vgg:
             scores["perceptual"] = self._perceptual(filled, truth)
-            scores["loss"] += PERCEPTUAL_WEIGHT * scores["perceptual"]
+            scores["loss"] += self.perceptual_weight * scores["perceptual"]
         rows = [torch.cat(list(images[:10]), 2) for images in (truth.maximum(hole), filled, truth)]
         sheet = (torch.cat(rows, 1) * 255).round().byte().permute(1, 2, 0).cpu().numpy()
         return {name: round(value.item(), 5) for name, value in scores.items()}, sheet
