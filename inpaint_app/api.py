@@ -58,6 +58,7 @@ class RestorationSerializer(serializers.ModelSerializer):
         default=0, min_value=0, max_value=MOST_MARGIN, help_text="Pixels around the mask."
     )
     revision = serializers.IntegerField(source="revision.number", read_only=True)
+    mask_approved = serializers.BooleanField(read_only=True, help_text="Whether a curator approved that revision.")
     ready = serializers.BooleanField(read_only=True)
     job = JobSerializer(read_only=True)
     scoring = JobSerializer(read_only=True, allow_null=True)

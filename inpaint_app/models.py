@@ -97,6 +97,10 @@ class Restoration(Record, Discardable):
         return method_label(self.method)
 
     @property
+    def mask_approved(self) -> bool:
+        return self.revision.approved_at is not None
+
+    @property
     def filled_percent(self) -> float:
         return 100 * (self.filled_pixels or 0) / (self.mural.width * self.mural.height)
 

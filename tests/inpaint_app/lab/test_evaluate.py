@@ -14,6 +14,7 @@ from inpaint_app.engine.damage.simulator import simulate
 from inpaint_app.engine.methods.registry import METHODS
 from inpaint_app.engine.metrics.registry import Scorer
 from inpaint_app.lab.experiment.cases import eroded
+from inpaint_app.lab.experiment.exports import csv_text
 from inpaint_app.lab.experiment.running import Runner, restored
 from inpaint_app.lab.experiment.store import Store
 from muralsite.errors import Refusal
@@ -113,6 +114,28 @@ def test_an_interrupted_run_resumes_to_the_same_numbers_and_scores_nothing_twice
     # 16 results with two metrics and 2 with one, each whole and on the damage.
     assert len(calls) == 16 * 4 + 2 * 2
     assert rows("tables.csv", table="whole") == rows("tables.csv", "whole", table="whole")
+
+
+def test_an_interrupted_preparation_starts_again_cleanly():
+    evaluate(f"{START} --method")
+    store().plan_path.unlink()
+    evaluate(f"{START} --crops 1 --method")
+    assert {path.stem for path in Path("out/inputs/images").iterdir()} == {case.name for case in store().cases}
+
+
+def test_a_large_real_mural_is_tested_in_windows_on_its_damage(monkeypatch):
+    monkeypatch.setattr("inpaint_app.lab.walls.MOST_WHOLE_PIXELS", 1000)
+    monkeypatch.setattr("inpaint_app.lab.walls.WINDOW_SIDE", 32)
+    evaluate(f"{START} --setup real --method")
+    assert len(store().cases) > 1
+    for case in store().cases:
+        window, (picture, mask) = np.s_[case.box[1] :, case.box[0] :], store().given(case)
+        assert np.array_equal(picture, wall(96, 64, 7)[window][:32, :32])
+        assert mask.any() and np.array_equal(mask, crack(96, 64)[window][:32, :32])
+
+
+def test_typed_names_stay_text_in_a_spreadsheet_and_numbers_stay_numbers():
+    assert csv_text([["=1+1", "285", "3-4", "Cave 285", "", -0.5]]) == "'=1+1,'285,'3-4,Cave 285,,-0.5\r\n"
 
 
 def test_new_weights_redo_a_methods_results(monkeypatch):

@@ -6,7 +6,9 @@ import pyvips
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotations.ingest import add_photograph
+from annotations.models import MaskSet
 from inpaint_app.models import Restoration
+from inpaint_app.review.models import Stimulus
 from tests.support.pictures import crack, pixels_of, png, wall
 from tests.support.work import add_mural, body, paint, restore, work
 
@@ -40,6 +42,27 @@ def test_it_shares_the_mask_of_our_restorations_and_the_spelling_of_its_name(cur
     ours, first = restore(curator, mural), bring(curator, mural, png(wall())).data
     second = bring(curator, mural, png(wall()), " lama ").data
     assert (second["method"], second["revision"], first["ignored_pixels"]) == ("LaMa", ours["revision"], 0)
+
+
+def test_it_takes_part_in_a_study(curator, collection, mural):
+    paint(curator, mural, crack())
+    restore(curator, mural)
+    bring(curator, mural, png(wall()))
+    study = curator.post("/api/studies/", {"collection": collection.pk, "title": "Ours against LaMa"}).data
+    work()
+    assert curator.post(f"/api/studies/{study['id']}/launch/").status_code == 200
+    work()
+    assert {"LaMa", "telea"} <= set(Stimulus.objects.values_list("restoration__method", flat=True))
+
+
+def test_a_restoration_says_whether_its_mask_is_approved(curator, mural):
+    paint(curator, mural, crack())
+    made = bring(curator, mural, png(wall())).data
+    MaskSet.main(mural).set_status("approved", curator.user)
+    assert (made["mask_approved"], curator.get(f"/api/restorations/{made['id']}/").data["mask_approved"]) == (
+        False,
+        True,
+    )
 
 
 def test_an_editors_other_profile_and_depth_are_converted_back(curator, collection):
