@@ -22,10 +22,10 @@ class Treatment(models.TextChoices):
 UNCLASSIFIED = "damage"
 STARTING_CLASSES = [
     (UNCLASSIFIED, _("Damage"), "#ff2d95", Treatment.FILLED),
-    ("peeling", _("Peeling"), "#ff9f1c", Treatment.FILLED),
+    ("peeling", _("Peeling"), "#a53dff", Treatment.FILLED),
     ("crack", _("Crack"), "#00e5ff", Treatment.FILLED),
     ("mould", _("Mould"), "#b6ff00", Treatment.FILLED),
-    ("wrinkle", _("Wrinkle"), "#b388ff", Treatment.FILLED),
+    ("wrinkle", _("Wrinkle"), "#ff9f1c", Treatment.FILLED),
     ("lacuna", _("Lacuna"), "#ff3b30", Treatment.FILLED),
     ("repair", _("Earlier repair"), "#ffee00", Treatment.RECORDED),
     ("protected", _("Protected"), "#2979ff", Treatment.PROTECTED),

@@ -67,7 +67,7 @@ export class Overlay {
     const placed = placement(this.viewer);
     const [left, top, scale] = [placed.left, placed.top, placed.scale].map((value) => value * devicePixelRatio);
     const screen = { left: 0, top: 0, right: canvas.width, bottom: canvas.height };
-    const line = Math.round(devicePixelRatio);
+    const line = Math.round(1.6 * devicePixelRatio);
     // A picture's pixel is up to two of the screen's, and an outline reaches a little further.
     const area = box === EVERYWHERE ? screen : overlap(padded(scaled(box, scale, left, top), 3 + line), screen);
     if (isEmpty(area)) return;

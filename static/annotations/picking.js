@@ -43,7 +43,7 @@ const withoutPinholes = (runs, most) => either(runs, tidy(holes(runs).filter((ho
 /**
  * Measures every pixel against the clicked one once, so that trying another tolerance is quick.
  * @param {ImageData} image @param {{x: number, y: number}} point
- * @returns {(tolerance: number) => number[]}
+ * @returns {(tolerance: number, contiguous: boolean) => number[]}
  */
 export function wand({ data, width, height }, point) {
   const [x, y] = [Math.min(width - 1, Math.floor(point.x)), Math.min(height - 1, Math.floor(point.y))];
@@ -60,10 +60,11 @@ export function wand({ data, width, height }, point) {
   for (let i = 0; i < distances.length; i++) distances[i] = Math.sqrt(difference(data, 4 * i, colour, 0));
   distances[y * width + x] = 0;
   const rows = Array.from({ length: height }, (_, row) => [row, 0, width]).flat();
-  return (tolerance) => {
+  return (tolerance, contiguous) => {
     const alike = pieces(where(rows, width, (index) => distances[index] <= tolerance), true);
+    if (!contiguous) return withoutPinholes(tidy(alike.filter((piece) => area(piece) > GRAIN).flat()), GRAIN);
     const clicked = alike.find((piece) => piece[0] <= y && piece[piece.length - 3] >= y && both(piece, [y, x, 1]).length);
-    return withoutPinholes(clicked ?? [], GRAIN);
+    return withoutPinholes(clicked ?? [], 3 * GRAIN);
   };
 }
 
@@ -81,8 +82,8 @@ function parting(counts) {
 }
 
 const SAMPLES = 48;
-// A colour is paint once this many samples share it: the crack itself crosses the rim, but in only a few.
-const WITNESSES = 5;
+// A colour is paint once this many samples share it: cracks and stray flakes cross the rim too, but in fewer.
+const WITNESSES = 11;
 
 /**
  * A rough stroke covers the damage, so its rim is paint. Damage is what that paint's colours do not explain.
@@ -123,13 +124,24 @@ export function smartBrush({ data, width, height }, stroke, size) {
     return Math.min(255, Math.round(Math.sqrt(least[WITNESSES - 1])));
   };
 
-  const [scores, counts] = [new Uint8Array(width * height), new Uint32Array(256)];
-  eachPixel(stroke, width, (index, x, y) => void counts[(scores[index] = strangeness(index, x, y))]++);
+  const scores = new Uint8Array(width * height);
+  eachPixel(stroke, width, (index, x, y) => void (scores[index] = strangeness(index, x, y)));
   // Otsu's method parts even plain paint in two, so the rim's own variety sets a floor.
   const variety = samples.map(({ index, x, y }) => strangeness(index, x, y)).sort((a, b) => a - b);
-  const floor = Math.max(10, 2 * variety[variety.length >> 1]);
-  const sure = Math.max(1.5 * floor, parting(counts));
-  const faint = pieces(where(stroke, width, (index) => scores[index] > Math.max(floor, 0.55 * sure)), true);
-  const found = faint.filter((piece) => area(where(piece, width, (index) => scores[index] > sure)) >= 3);
+  const floor = Math.max(10, 1.5 * variety[variety.length >> 1]);
+  /** @param {number[]} among */
+  const standingOut = (among) => {
+    const counts = new Uint32Array(256);
+    eachPixel(among, width, (index) => void counts[scores[index]]++);
+    const sure = Math.max(1.4 * floor, parting(counts));
+    const faint = pieces(where(among, width, (index) => scores[index] > Math.max(floor, 0.6 * sure)), true);
+    return faint.filter((piece) => area(where(piece, width, (index) => scores[index] > sure)) >= 3);
+  };
+  // A rough stroke also clips the next field of colour. That goes on outside along a broad front, as no crack does.
+  const clipped = standingOut(stroke).filter((piece) => {
+    const border = minus(grown(piece, 1, frame), piece);
+    return area(both(border, rim)) > 0.2 * area(border);
+  });
+  const found = standingOut(minus(stroke, grown(tidy(clipped.flat()), 2, frame)));
   return withoutPinholes(tidy(found.flat()), 3 * GRAIN);
 }

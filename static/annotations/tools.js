@@ -101,7 +101,7 @@ function pick(start, event) {
   const picked = readPatch(view()).then(({ image, inward, outward }) => {
     const within = wand(image, inward(start));
     return () => {
-      const runs = expanded(outward(within(amount("tolerance"))));
+      const runs = expanded(outward(within(amount("tolerance"), control("contiguous").checked)));
       return changes.map((change) => ({ ...change, runs }));
     };
   });

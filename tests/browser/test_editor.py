@@ -17,11 +17,12 @@ from tests.support.editing import (
     random_mask,
     saved,
     screen,
+    sign_in,
     stroke,
 )
 from tests.support.pages import press
 from tests.support.pictures import crack, runs_of, save, wall
-from tests.support.site import PASSWORD, until
+from tests.support.site import until
 
 SIZE = (700, 560)
 VIEWPORT = {"viewport": {"width": 1100, "height": 760}}
@@ -32,15 +33,6 @@ def session(browser, site, api):
     context = browser.new_context(base_url=site.url)
     sign_in(context.new_page())
     return context.storage_state()
-
-
-def sign_in(page):
-    page.goto("/sign-in/")
-    page.get_by_label("Username").fill("admin")
-    page.get_by_label("Password").fill(PASSWORD)
-    press(page, "Sign in")
-    page.wait_for_url("/")
-    page.close()
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from annotations.bits import unpack
+from tests.support.pages import press
+from tests.support.site import PASSWORD
 
 
 def on_screen(page, x, y):
@@ -20,6 +22,15 @@ def on_screen(page, x, y):
         }""",
         [float(x), float(y)],
     )
+
+
+def sign_in(page):
+    page.goto("/sign-in/")
+    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Sign in")
+    page.wait_for_url("/")
+    page.close()
 
 
 def editor_ready(page):
