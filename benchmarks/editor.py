@@ -117,7 +117,7 @@ def paint(page: Page, label: str, scale: float) -> None:
 
     with undoing(page):
         page.on("request", note)
-        result = page.evaluate(PAINT, [8, 60, 0])
+        result = page.evaluate(PAINT, [6, 60, 0])
         saved(page)
         page.remove_listener("request", note)
     size = statistics.median(len(request.post_data) for request in sent) / 1000
@@ -138,7 +138,7 @@ def preview(page: Page) -> float:
     page.locator("#viewer canvas").first.evaluate("canvas => canvas.parentElement.focus()")
     started = time.perf_counter()
     page.keyboard.press("p")
-    page.wait_for_function("() => document.querySelector('#stage').dataset.preview === 'shown'")
+    page.wait_for_function("() => ['shown', 'empty'].includes(document.querySelector('#stage').dataset.preview)")
     seconds = time.perf_counter() - started
     page.keyboard.press("p")
     return seconds
@@ -158,13 +158,12 @@ def measure(site: Site, known: dict, browser: Browser) -> None:
     print(f"Opens, ready to paint, in {openings[0]:.2f} s; again in {statistics.mean(openings[1:]):.2f} s")
     paint(open_editor(page, known["mural"], f"?set={known['empty']}"), "Stroke 1, at 100%", 1)
     paint(open_editor(page, known["mural"], f"?set={known['full']}"), f"Stroke {STROKES:,}, at 100%", 1)
-    paint(page, f"Stroke {STROKES:,}, whole wall in view", 0.04)
+    paint(page, f"Stroke {STROKES:,}, whole wall in view, 500 px brush", 0.04)
     rng, seconds = np.random.default_rng(0), []
-    for scale in (0.1, 0.25, 0.5, 1, 1, 1, 2, 1, 0.5, 0.25):
+    for scale in (0.1, 0.25, 0.5, 1, 1, 1, 0.5):
         look_at(page, *rng.uniform(2000, 18_000, 2), scale)
         page.wait_for_timeout(700)
-        if scale <= 1:
-            seconds.append(preview(page))
+        seconds.append(preview(page))
     print(f"Preview, in {len(seconds)} views: median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s")
     print(f"The tab's peak resident memory: {peak_megabytes(browser):.0f} MB")
 

@@ -43,6 +43,7 @@ class PreviewSerializer(MaskChoiceSerializer):
     level = serializers.IntegerField(
         default=0, min_value=0, max_value=30, help_text="The finest tile level worth making; once done, the image's."
     )
+    patient = serializers.BooleanField(default=False, help_text="Take some seconds, not one, for a finer level.")
     job = JobSerializer(read_only=True)
     image = serializers.SerializerMethodField(help_text="Null until done, and if nothing in view is to be filled.")
 
@@ -55,7 +56,7 @@ class PreviewSerializer(MaskChoiceSerializer):
         view = Box(*validated_data["box"]).clipped(Box(0, 0, mask_set.mural.width, mask_set.mural.height))
         if min(view.width, view.height) < 1:
             raise Refusal(_("That view lies outside the photograph."))
-        return Preview.request(mask_set, caller(request), view, validated_data["level"])
+        return Preview.request(mask_set, caller(request), view, validated_data["level"], validated_data["patient"])
 
 
 class Previews(mixins.CreateModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):

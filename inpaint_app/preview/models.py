@@ -23,16 +23,19 @@ class Preview(Record):
     box = models.JSONField()
     # How many times the photograph is halved: first at the least, then in `image`.
     level = models.PositiveSmallIntegerField(default=0)
+    patient = models.BooleanField(default=False)
     # A PNG that is clear wherever nothing is filled. Empty if nothing in view is.
     image = models.BinaryField(default=bytes)
 
     @classmethod
     @transaction.atomic
-    def request(cls, mask_set: MaskSet, user: User, box: Box, level: int) -> "Preview":
+    def request(cls, mask_set: MaskSet, user: User, box: Box, level: int, patient: bool) -> "Preview":
         Job.objects.filter(kind__in=("preview", "warm_preview"), created_at__lt=Now() - LIFE).delete()
         # Nobody will look at the views that this person has already left.
         stale = Job.objects.filter(pk__in=cls.objects.filter(requested_by=user, mask_set=mask_set).values("job"))
         stale.filter(state__in=ACTIVE).update(state=State.CANCELLED, finished_at=Now())
         new = uuid.uuid4()
         job = Job.submit("preview", new, mask_set.mural.collection_id, Queue.CPU)
-        return cls.objects.create(id=new, mask_set=mask_set, requested_by=user, job=job, box=box, level=level)
+        return cls.objects.create(
+            id=new, mask_set=mask_set, requested_by=user, job=job, box=box, level=level, patient=patient
+        )

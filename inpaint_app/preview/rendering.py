@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from django.utils.translation import gettext as _
 
-from annotations.exchange import to_fill, treated
+from annotations import bits
+from annotations.exchange import to_fill
 from annotations.imaging.arrays import png_bytes, srgb_array
 from annotations.imaging.pyramid import open_level
 from annotations.models import MaskSet, Treatment
@@ -14,12 +15,11 @@ from annotations.regions import Region
 from inpaint_app.engine.methods.base import Filler
 from inpaint_app.engine.methods.registry import DEFAULT_METHOD, load_filler
 from inpaint_app.engine.planner import MaskError, Progress, restore
-from inpaint_app.engine.sparse import Box, SparseMask
-from inpaint_app.engine.threads import thread_count
+from inpaint_app.engine.sparse import TILE, Box, SparseMask
 from muralsite.errors import Refusal
 
-# About what one CPU thread restores in a second. A GPU does more than any view asks for.
-PIXELS_A_THREAD = 300_000
+# About what one CPU core restores in under a second, and in five. So few windows leave other cores little to do.
+QUICK_PIXELS, PATIENT_PIXELS = 200_000, 1_500_000
 MOST_PIXELS = 4_000_000
 
 
@@ -44,27 +44,39 @@ def _sparse(region: Region) -> SparseMask:
 
 def _work(fill: Region, context: int) -> int:
     """Roughly the pixels in the windows that the planner will make: one around each tile's damage."""
-    boxes = (Box(*Region.from_array(tile).box).grown(context) for _cell, tile in fill.tiles())
+    boxes = (Box(*Region.from_runs(TILE, TILE, bits.decode(data)).box).grown(context) for _cell, data in fill.packed())
     return sum(box.width * box.height for box in boxes)
 
 
-def render(mask_set: MaskSet, view: Box, finest: int, progress: Progress) -> Rendering:
+def _frame(fill: Region, level: int, top_level: int, context: int, budget: int) -> tuple[Region, Box, int]:
+    """Halve `fill`, which is at `level`, until it is within budget. The box is its damage with some surroundings."""
+    while True:
+        box = Box(*fill.box).grown(context).clipped(Box(0, 0, fill.width, fill.height))
+        affordable = box.width * box.height <= MOST_PIXELS and _work(fill.cropped(box), context) <= budget
+        if affordable or level == top_level:
+            return fill, box, level
+        fill, level = fill.reduced(1), level + 1
+
+
+def render(mask_set: MaskSet, view: Box, finest: int, patient: bool, progress: Progress) -> Rendering:
     mural, filler = mask_set.mural, warm_filler()
-    budget = MOST_PIXELS if filler.device == "cuda" else min(MOST_PIXELS, PIXELS_A_THREAD * thread_count())
+    budget = MOST_PIXELS if filler.device == "cuda" else PATIENT_PIXELS if patient else QUICK_PIXELS
     treatments = dict(mural.collection.classes.values_list("key", "treatment"))
-    nothing = Region(mural.width, mural.height)
-    layers = mask_set.layers(view.grown(2 * filler.context << mural.top_level))
-    wanted = to_fill(nothing, layers, treatments).cropped(view).placed(view.left, view.top, mural.width, mural.height)
-    if not wanted:
+    nothing, finest = Region(mural.width, mural.height), min(finest, mural.top_level)
+    seen = to_fill(nothing, mask_set.layers(view), treatments).cropped(view)
+    if not seen:
         return Rendering(view, finest, b"")
-    for level in range(min(finest, mural.top_level), mural.top_level + 1):
-        image, fill = open_level(mural.working_path, level), wanted.reduced(level)
-        # Cut to the damage and its surroundings, so that a small loss lies in one window.
-        box = Box(*fill.box).grown(2 * filler.context).clipped(Box(0, 0, image.width, image.height))
-        if box.width * box.height <= 4 * MOST_PIXELS and _work(fill.cropped(box), filler.context) <= budget:
-            break
-    damage = nothing.union(treated(nothing, layers, treatments, how) for how in (Treatment.FILLED, Treatment.RECORDED))
-    mask, unusable = (_sparse(region.cropped(box)) for region in (fill, damage.reduced(level)))
+    wanted = seen.placed(view.left, view.top, mural.width, mural.height).reduced(finest)
+    fill, box, level = _frame(wanted, finest, mural.top_level, filler.context, budget)
+    image = open_level(mural.working_path, level)
+    # The pyramid rounds its sizes down.
+    box = box.clipped(Box(0, 0, image.width, image.height))
+    native = Box(*(side << level for side in box))
+    around = mask_set.layers(native).items()
+    damage = nothing.reduced(level).union(
+        each.reduced(level) for key, each in around if treatments[key] != Treatment.PROTECTED
+    )
+    mask, unusable = (_sparse(region.cropped(box)) for region in (fill, damage))
 
     def read(part: Box) -> np.ndarray:
         return srgb_array(image.crop(box.left + part.left, box.top + part.top, *part[2:])) / np.float32(255)
@@ -75,4 +87,4 @@ def render(mask_set: MaskSet, view: Box, finest: int, progress: Progress) -> Ren
             rgba[mask.box(cell).within(mask.frame)] = (np.dstack([picture, tile]) * tile[..., None] * 255).round()
     except MaskError as error:
         raise Refusal(_("There is no intact paint in view to fill from. Zoom out.")) from error
-    return Rendering(Box(*(side << level for side in box)), level, png_bytes(rgba))
+    return Rendering(native, level, png_bytes(rgba))

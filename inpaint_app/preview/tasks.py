@@ -7,7 +7,7 @@ from muralsite.jobs.running import Run, job_task
 @job_task
 def preview(run: Run) -> None:
     asked = Preview.objects.get(pk=run.job.subject)
-    rendering = render(asked.mask_set, Box(*asked.box), asked.level, run.progress)
+    rendering = render(asked.mask_set, Box(*asked.box), asked.level, asked.patient, run.progress)
     with run.finishing():
         Preview.objects.filter(pk=asked.pk).update(**rendering._asdict())
 

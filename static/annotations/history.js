@@ -18,7 +18,11 @@ export class History {
 
   /** Returns the step, which is empty if nothing changed. @param {Change[]} changes */
   perform(changes) {
-    const effective = this.edit(changes);
+    return this.record(this.edit(changes));
+  }
+
+  /** @param {Change[]} effective Already applied. */
+  record(effective) {
     if (effective.length) {
       this.undone = [];
       if (this.done.push(effective) > DEPTH) this.done.shift();

@@ -77,7 +77,7 @@ export class Mask {
       const before = tiles.get(cell) ?? [];
       const flipped = (value ? minus : both)(part, before);
       if (!flipped.length) continue;
-      tiles.set(cell, Uint16Array.from((value ? either : minus)(before, flipped)));
+      tiles.set(cell, new Uint16Array((value ? either : minus)(before, flipped)));
       gather(changed, flipped, (cell % this.columns) * TILE, Math.floor(cell / this.columns) * TILE);
     }
     if (changed.length) this.onChange(bounds(changed));

@@ -6,9 +6,9 @@ import { isEmpty } from "./runs.js";
 import { control, events, stage, sync, view, viewer } from "./studio.js";
 import { placement } from "./viewer.js";
 
-const picture = find("#fill", HTMLImageElement);
+let picture = find("#fill", HTMLImageElement);
 const note = find("#preview-state");
-const { previews = "", set } = stage.dataset;
+const { previews = "", jobs = "", set } = stage.dataset;
 let box = [0, 0, 0, 0];
 /** Counts changes, so that the answer to an outdated request is dropped. */
 let turn = 0;
@@ -29,30 +29,49 @@ function place() {
   picture.style.imageRendering = scale < 3 ? "auto" : "pixelated";
 }
 
+/** Returns the level that it showed, if it showed anything. @param {number} mine @param {{level: number, patient: boolean}} request */
+async function showFill(mine, request) {
+  const { left, top, right, bottom } = view();
+  let preview = await api("POST", previews, { mask: set, box: [left, top, right - left, bottom - top], ...request });
+  for (let tries = 0; ["queued", "running"].includes(preview.job.state); tries++) {
+    // It may have ended meanwhile, which is as good.
+    if (mine !== turn) return void api("POST", `${jobs}${preview.job.id}/cancel/`).catch(() => {});
+    if (tries === 25 && !request.patient) note.textContent = gettext("Preview: the worker is loading its model, or busy…");
+    await pause(tries < 25 && !request.patient ? 70 : 200);
+    preview = await api("GET", `${previews}${preview.id}/`);
+  }
+  if (mine !== turn) return;
+  if (preview.job.state !== "done") throw new Error(preview.job.error || preview.job.label);
+  if (!preview.image) {
+    picture.hidden = true;
+    return void say("empty", gettext("Preview: nothing in view is masked for filling."));
+  }
+  // Decoded aside, so that the fill before it stays up until then.
+  const next = Object.assign(new Image(), { id: "fill", alt: "", src: preview.image });
+  await next.decode();
+  if (mine !== turn) return;
+  picture.replaceWith(next);
+  [picture, box] = [next, preview.box];
+  place();
+  return /** @type {number} */ (preview.level);
+}
+
+/** A quick fill first, at a smaller scale if there is much damage; then, while nothing changes, a finer one. */
 async function fetchFill() {
   if (!wasOn || askedFor === turn || sync.sketched.length || isEmpty(view())) return;
   const mine = (askedFor = turn);
+  const finest = Math.max(0, Math.floor(-Math.log2(placement(viewer).scale)));
   try {
     await sync.save();
-    const { left, top, right, bottom } = view();
-    const finest = Math.max(0, Math.floor(-Math.log2(placement(viewer).scale)));
-    let preview = await api("POST", previews, { mask: set, box: [left, top, right - left, bottom - top], level: finest });
-    for (let tries = 0; mine === turn && ["queued", "running"].includes(preview.job.state); tries++) {
-      if (tries === 25) note.textContent = gettext("Preview: the worker is loading its model, or busy…");
-      await pause(tries < 25 ? 70 : 400);
-      preview = await api("GET", `${previews}${preview.id}/`);
+    let level = await showFill(mine, { level: finest, patient: false });
+    if (level !== undefined && level > finest) {
+      say("shown", interpolate(gettext("Preview at 1:%s. Sharpening…"), [2 ** level]));
+      await pause(500);
+      level = mine === turn ? await showFill(mine, { level: finest, patient: true }) : undefined;
     }
-    if (mine !== turn) return;
-    if (preview.job.state !== "done") throw new Error(preview.job.error || preview.job.label);
-    picture.hidden = true;
-    if (!preview.image) return say("empty", gettext("Preview: nothing in view is masked for filling."));
-    picture.src = preview.image;
-    await picture.decode();
-    if (mine !== turn) return;
-    [box, picture.hidden] = [preview.box, false];
-    place();
-    const rough = interpolate(gettext("Preview at 1:%s. Zoom in for the full detail."), [2 ** preview.level]);
-    say("shown", preview.level ? rough : gettext("Preview. Hold Q for the original."));
+    if (level === undefined) return;
+    const rough = interpolate(gettext("Preview at 1:%s. Zoom in for the full detail."), [2 ** level]);
+    say("shown", level ? rough : gettext("Preview. Hold Q for the original."));
   } catch (error) {
     if (mine === turn) say("failed", `${gettext("No preview.")} ${reason(error)}`);
   }
@@ -76,6 +95,8 @@ events.addEventListener("setting", () => {
   outdated(0, true);
 });
 events.addEventListener("edited", () => outdated(250, true));
+// A stroke held still outlasts the delay, and its end changes no pixel.
+events.addEventListener("saving", () => outdated(250, true));
 viewer.addHandler("viewport-change", () => outdated(200, false));
 viewer.addHandler("update-viewport", place);
 

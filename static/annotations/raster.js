@@ -65,20 +65,25 @@ export function polygonRuns(corners, width, height) {
 
 /** Where the line at height `y` enters and leaves the shape swept from `a` to `b`. @param {Dab} a @param {Dab} b @param {number} y */
 function chord(a, b, y) {
-  let [low, high] = [Infinity, -Infinity];
+  let low = Infinity;
+  let high = -Infinity;
   for (const end of [a, b]) {
     const squared = end.radius ** 2 - (y - end.y) ** 2;
     if (squared < 0) continue;
     low = Math.min(low, end.x - Math.sqrt(squared));
     high = Math.max(high, end.x + Math.sqrt(squared));
   }
-  const length = Math.hypot(b.x - a.x, b.y - a.y);
-  for (const side of length ? [1, -1] : []) {
-    const [nx, ny] = [(side * (a.y - b.y)) / length, (side * (b.x - a.x)) / length];
-    const [x0, y0, x1, y1] = [a.x + nx * a.radius, a.y + ny * a.radius, b.x + nx * b.radius, b.y + ny * b.radius];
+  const length = Math.sqrt((b.x - a.x) ** 2 + (b.y - a.y) ** 2);
+  for (let side = -1; length && side <= 1; side += 2) {
+    const nx = (side * (a.y - b.y)) / length;
+    const ny = (side * (b.x - a.x)) / length;
+    const y0 = a.y + ny * a.radius;
+    const y1 = b.y + ny * b.radius;
     if ((y0 - y) * (y1 - y) > 0 || y0 === y1) continue;
-    const x = x0 + ((x1 - x0) * (y - y0)) / (y1 - y0);
-    [low, high] = [Math.min(low, x), Math.max(high, x)];
+    const x0 = a.x + nx * a.radius;
+    const x = x0 + ((b.x + nx * b.radius - x0) * (y - y0)) / (y1 - y0);
+    low = Math.min(low, x);
+    high = Math.max(high, x);
   }
   return [low, high];
 }

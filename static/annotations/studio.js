@@ -11,7 +11,7 @@ import { createViewer, placement, tileSource, zoomControls } from "./viewer.js";
 export const stage = find("#stage");
 const { tiles = "", draft = "", set = "", user = "" } = stage.dataset;
 
-/** Says "edited" as the mask changes, "saved" whenever the server is level with it, and "setting" after a control changes. */
+/** Says "edited" as the mask changes, each state of its saving by name, and "setting" after a control changes. */
 export const events = new EventTarget();
 /** @param {string} name */
 export const announce = (name) => events.dispatchEvent(new Event(name));
@@ -39,14 +39,16 @@ function showState(state, waiting, why) {
   status.dataset.state = state;
   if (status.textContent !== text) status.textContent = text;
   find("#sign-in-again").hidden = state !== "signed-out";
-
   // The history takes note of a step only after it has been queued.
   queueMicrotask(() => {
     find("#undo", HTMLButtonElement).disabled = !history.done.length;
     find("#redo", HTMLButtonElement).disabled = !history.undone.length;
   });
-  if (state === "saved") announce("saved");
+  announce(state);
 }
+
+/** Make the gesture in progress an edit, and a step to undo. */
+export const keepSketch = () => history.record(sync.keep());
 
 /** @param {string} id */
 export const control = (id) => find(`#${id}`, HTMLInputElement);

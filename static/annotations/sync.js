@@ -85,17 +85,26 @@ export class Sync {
     this.sketched.push(...this.apply(changes));
   }
 
-  /** Take the sketch off the mask, and return it as one change for each layer. @returns {Change[]} */
-  lift() {
+  /** End the sketch, and return it as one change for each layer. @returns {Change[]} */
+  gather() {
     const { sketched } = this;
     this.sketched = [];
-    const merged = [...new Map(sketched.map((change) => [change.layer, change.value]))].map(([layer, value]) => ({
+    return [...new Map(sketched.map((change) => [change.layer, change.value]))].map(([layer, value]) => ({
       layer,
       value,
       runs: tidy(sketched.filter((change) => change.layer === layer).flatMap((change) => change.runs)),
     }));
-    this.apply(reversed(merged));
-    return merged;
+  }
+
+  /** Take the sketch off the mask, and return it. */
+  lift() {
+    const sketch = this.gather();
+    this.apply(reversed(sketch));
+    return sketch;
+  }
+
+  keep() {
+    return this.queue(this.gather());
   }
 
   /** Apply changes here and queue them. Returns the parts that made a difference. @param {Change[]} changes */
@@ -103,6 +112,11 @@ export class Sync {
     const sketch = this.lift();
     const effective = this.apply(changes);
     this.sketch(sketch);
+    return this.queue(effective);
+  }
+
+  /** @param {Change[]} effective */
+  queue(effective) {
     if (!effective.length) return effective;
     for (const portion of portions(effective)) {
       const edit = { id: newId(), owner: this.owner, changes: portion };
@@ -151,13 +165,12 @@ export class Sync {
   async pull() {
     /** @type {{version: number, tiles: import("./mask.js").Tile[]}} */
     const { version, tiles } = await api("GET", `${this.url}?set=${this.set}&since=${this.version}`);
-    if (tiles.length) {
+    // The first pull must lay the waiting strokes even on an empty mask.
+    if (tiles.length || (!this.version && this.waiting.length)) {
       const sketch = this.lift();
       this.mask.replace(tiles);
       this.apply(this.waiting.flatMap((edit) => edit.changes));
       this.sketch(sketch);
-    } else if (!this.version) {
-      this.apply(this.waiting.flatMap((edit) => edit.changes));
     }
     [this.version, this.behind] = [version, false];
   }

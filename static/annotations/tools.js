@@ -6,7 +6,7 @@ import { smartBrush, wand } from "./picking.js";
 import { readPatch } from "./pixels.js";
 import { dab, polygonRuns, strokeRuns } from "./raster.js";
 import { area, bounds, grown, isEmpty, overlap, padded, tidy } from "./runs.js";
-import { amount, announce, changesFor, chosen, control, history, mask, remark, source, sync, view, viewer } from "./studio.js";
+import { amount, announce, changesFor, chosen, control, history, keepSketch, mask, remark, source, sync, view, viewer } from "./studio.js";
 import { placement } from "./viewer.js";
 
 /** @typedef {{x: number, y: number, pressure: number}} Point */
@@ -48,7 +48,7 @@ function paint(start, event, value) {
     move,
     end() {
       lastPoint = last;
-      if (!history.perform(sync.lift()).length && !value && !control("every-class").checked) {
+      if (!keepSketch().length && !value && !control("every-class").checked) {
         remark(gettext("Nothing of this class was there. Choose another, or tick “Erase from every class shown”."));
       }
     },
@@ -143,7 +143,7 @@ control("tolerance").addEventListener("input", () => {
 // A slider dragged back to where it began says nothing of a change.
 for (const name of ["change", "pointerup"]) {
   control("tolerance").addEventListener(name, () => {
-    if (lastPick && !lastPick.step) lastPick.step = history.perform(sync.lift());
+    if (lastPick && !lastPick.step) lastPick.step = keepSketch();
   });
 }
 

@@ -8,8 +8,8 @@ from tests.support.pictures import pixels_of, wall
 from tests.support.work import add_mural, paint, work
 
 
-def ask(client, mural, box=(0, 0, 5000, 5000)):
-    return client.post("/api/previews/", {"mask": MaskSet.main(mural).pk, "box": box})
+def ask(client, mural, box=(0, 0, 5000, 5000), **more):
+    return client.post("/api/previews/", {"mask": MaskSet.main(mural).pk, "box": box, **more})
 
 
 def finished(client, asked):
@@ -39,12 +39,13 @@ def test_it_fills_what_is_masked_in_view_and_nothing_else(annotator, outsider, c
 
 
 def test_a_view_with_much_damage_is_previewed_at_a_smaller_scale(annotator, collection, monkeypatch):
-    monkeypatch.setattr(rendering, "MOST_PIXELS", 100_000)
+    monkeypatch.setattr(rendering, "QUICK_PIXELS", 120_000)
     mural = add_mural(collection, wall(600, 300))
     paint(annotator, mural, block(0, 20, 600, 21, (600, 300)) | block(0, 280, 600, 281, (600, 300)))
     preview = finished(annotator, ask(annotator, mural))
     assert (preview["level"], preview["box"]) == (1, [0, 0, 600, 300])
     assert (pixels_of(annotator.get(preview["image"]).content)[..., 3] > 0).sum() == 600
+    assert finished(annotator, ask(annotator, mural, patient=True))["level"] == 0
 
 
 def test_it_says_when_there_is_nothing_to_fill_or_to_fill_from(annotator, mural):
