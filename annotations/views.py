@@ -15,6 +15,8 @@ from annotations.models.teamwork import masks_visible_to, waiting_for
 from muralsite.api import caller
 
 MURALS_A_PAGE = 100
+# Those of the editor that import others in turn.
+MODULES = ["studio", "viewer", "mask", "overlay", "sync", "tools", "keys", "pointer", "pixels"]
 
 
 def _chosen_mask(request: HttpRequest, mural: Mural) -> MaskSet:
@@ -51,6 +53,7 @@ def editor(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
         "revisions": mask.revisions.select_related("author").defer("layers"),
         "comments": comments,
         "open_comments": sum(not comment.resolved for comment in comments),
+        "modules": MODULES,
         "kinds": Reference.Kind.choices,
         "references": mural.references.filter(deleted_at=None),
         "independent": independent,

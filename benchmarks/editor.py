@@ -1,6 +1,6 @@
 """The editor on a 500 MP photograph with 5,000 strokes, in headless Chromium with no GPU, against the real `up`.
 
-    python benchmarks/editor.py [--folder DIR]
+    python benchmarks/editor.py [--folder DIR] [--only opening|painting|preview]
 
 The first run paints the photograph and builds its tiles in DIR, which takes some minutes; later runs reuse them.
 Linux only, since memory is read from /proc.
@@ -8,6 +8,7 @@ Linux only, since memory is read from /proc.
 
 import argparse
 import json
+import os
 import re
 import shutil
 import statistics
@@ -25,7 +26,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from tests.support.editing import editor_ready, look_at, open_editor, saved, sign_in
+from tests.support.editing import look_at, open_editor, saved, sign_in
 from tests.support.pictures import wall
 from tests.support.site import Api, Site
 
@@ -37,23 +38,20 @@ CENTRE = WIDTH / 2, HEIGHT / 2
 PAINT = """async ([strokes, frames, shift]) => {
     const stage = document.querySelector("#stage"), target = document.querySelector("#viewer canvas");
     stage.setPointerCapture = () => {};
-    const gaps = [], costs = [];
+    const gaps = [];
     for (let n = 0; n < strokes; n++) {
-        let cost = 0, before = await new Promise(requestAnimationFrame);
+        let before = await new Promise(requestAnimationFrame);
         for (let i = 0; i <= frames; i++) {
             const type = i === 0 ? "pointerdown" : i === frames ? "pointerup" : "pointermove";
             const place = { clientX: 150 + 12 * i, clientY: 160 + shift + 62 * n + 18 * Math.sin(i / 4) };
-            const event = new PointerEvent(type, { ...place, bubbles: true, pointerId: 1, pointerType: "mouse", buttons: 1 });
-            const started = performance.now();
+            const event = new PointerEvent(type, { ...place, bubbles: true, pointerId: 1, buttons: 1 });
             target.dispatchEvent(event);
-            cost += performance.now() - started;
             const now = await new Promise(requestAnimationFrame);
             gaps.push(now - before);
             before = now;
         }
-        costs.push(cost);
     }
-    return { gaps, costs };
+    return gaps;
 }"""
 
 
@@ -109,7 +107,13 @@ def paint(page: Page, label: str, scale: float) -> None:
     page.wait_for_timeout(1500)
     with undoing(page):
         page.evaluate(PAINT, [1, 60, 520])
-    sent = []
+    sent, meter = [], page.context.new_cdp_session(page)
+    meter.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def busy() -> float:
+        return next(
+            each["value"] for each in meter.send("Performance.getMetrics")["metrics"] if each["name"] == "TaskDuration"
+        )
 
     def note(request) -> None:
         if "/edits/" in request.url:
@@ -117,61 +121,87 @@ def paint(page: Page, label: str, scale: float) -> None:
 
     with undoing(page):
         page.on("request", note)
-        result = page.evaluate(PAINT, [6, 60, 0])
+        before, gaps = busy(), page.evaluate(PAINT, [6, 60, 0])
+        cost = 1000 * (busy() - before) / 6
         saved(page)
         page.remove_listener("request", note)
     size = statistics.median(len(request.post_data) for request in sent) / 1000
     answer = statistics.median(request.timing["responseEnd"] for request in sent)
     print(
-        f"{label}: {1000 / statistics.mean(result['gaps']):.1f} fps, {statistics.median(result['costs']):.1f} ms of"
-        f" script a stroke; a save is {size:.1f} kB and takes {answer:.0f} ms"
+        f"{label}: {1000 / statistics.mean(gaps):.1f} fps, {cost:.0f} ms of the page's thread for a"
+        f" one-second stroke; a save is {size:.1f} kB and takes {answer:.0f} ms"
     )
 
 
+def browser_processes(browser: Browser) -> list[dict]:
+    return browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+
+
 def peak_megabytes(browser: Browser) -> float:
-    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
-    statuses = [Path(f"/proc/{each['id']}/status").read_text() for each in processes if each["type"] == "renderer"]
-    return max(int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) for status in statuses) * 1024 / 1e6
+    tabs = [each["id"] for each in browser_processes(browser) if each["type"] == "renderer"]
+    return (
+        max(int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{tab}/status").read_text())[0]) for tab in tabs) * 1024 / 1e6
+    )
 
 
-def preview(page: Page) -> float:
-    page.locator("#viewer canvas").first.evaluate("canvas => canvas.parentElement.focus()")
-    started = time.perf_counter()
-    page.keyboard.press("p")
-    page.wait_for_function("() => ['shown', 'empty'].includes(document.querySelector('#stage').dataset.preview)")
-    seconds = time.perf_counter() - started
-    page.keyboard.press("p")
-    return seconds
+@contextmanager
+def timed(site: Site, page: Page, times: list[tuple[float, float]]) -> Iterator[None]:
+    """Notes the wall time, and the CPU time of browser and server together, which a busy machine hardly changes."""
+
+    def cpu() -> float:
+        stats = [Path(f"/proc/{site.pid(child)}/stat").read_text().split() for child in ("web", "cpu worker")]
+        server = sum(int(stat[13]) + int(stat[14]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+        return server + sum(each["cpuTime"] for each in browser_processes(page.context.browser))
+
+    used, started = cpu(), time.perf_counter()
+    yield
+    times.append((time.perf_counter() - started, cpu() - used))
 
 
-def measure(site: Site, known: dict, browser: Browser) -> None:
-    api = Api(base_url=f"{site.url}/api/", headers={"Authorization": known["token"]}, timeout=120)
-    api.ended(api.make("previews/warm/", mask=known["full"]))
-    context = browser.new_context(base_url=site.url, viewport={"width": 1440, "height": 900})
-    sign_in(context.new_page())
-    page, openings = context.new_page(), []
-    for _opening in range(3):
-        started = time.perf_counter()
-        page.goto(f"/murals/{known['mural']['id']}/mask/?set={known['full']}", wait_until="commit")
-        editor_ready(page)
-        openings.append(time.perf_counter() - started)
-    print(f"Opens, ready to paint, in {openings[0]:.2f} s; again in {statistics.mean(openings[1:]):.2f} s")
+def opening(site: Site, known: dict, page: Page) -> None:
+    times: list[tuple[float, float]] = []
+    for _opening in range(4):
+        page.goto("/")
+        with timed(site, page, times):
+            page.goto(f"/murals/{known['mural']['id']}/mask/?set={known['full']}", wait_until="commit")
+            # Polled on each frame, where Playwright's selectors would back off to half a second.
+            page.wait_for_function("() => document.querySelector('#stage[data-ready] #viewer:not([aria-busy])')")
+            page.evaluate("new Promise(requestAnimationFrame)")
+    for label, (seconds, cpu) in {"with nothing cached": times[0], "again": np.median(times[1:], 0)}.items():
+        print(f"Opens {label}, with the mask drawn, in {seconds:.2f} s ({cpu:.2f} s of CPU)")
+
+
+def painting(site: Site, known: dict, page: Page) -> None:
     paint(open_editor(page, known["mural"], f"?set={known['empty']}"), "Stroke 1, at 100%", 1)
     paint(open_editor(page, known["mural"], f"?set={known['full']}"), f"Stroke {STROKES:,}, at 100%", 1)
     paint(page, f"Stroke {STROKES:,}, whole wall in view, 500 px brush", 0.04)
-    rng, seconds = np.random.default_rng(0), []
-    for scale in (0.1, 0.25, 0.5, 1, 1, 1, 0.5):
+
+
+def preview(site: Site, known: dict, page: Page) -> None:
+    api = Api(base_url=f"{site.url}/api/", headers={"Authorization": known["token"]}, timeout=120)
+    api.ended(api.make("previews/warm/", mask=known["full"]))
+    open_editor(page, known["mural"], f"?set={known['full']}")
+    rng, times = np.random.default_rng(0), list[tuple[float, float]]()
+    for scale in (0.1, 0.25, 0.5, 1, 1, 1, 2):
         look_at(page, *rng.uniform(2000, 18_000, 2), scale)
-        page.wait_for_timeout(700)
-        seconds.append(preview(page))
-    print(f"Preview, in {len(seconds)} views: median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s")
-    print(f"The tab's peak resident memory: {peak_megabytes(browser):.0f} MB")
+        page.wait_for_timeout(1500)
+        with timed(site, page, times):
+            page.keyboard.press("p")
+            page.wait_for_function("() => document.querySelector('#stage').dataset.preview === 'shown'")
+            page.keyboard.press("p")
+    for label, (seconds, cpu) in {"median": np.median(times, 0), "slowest": np.max(times, 0)}.items():
+        print(f"Preview, {label} of {len(times)} views: {seconds:.2f} s ({cpu:.2f} s of CPU)")
+
+
+PARTS = {"opening": opening, "painting": painting, "preview": preview}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "muralsite-editor-benchmark"))
-    folder = parser.parse_args().folder.resolve()
+    parser.add_argument("--only", choices=PARTS)
+    options = parser.parse_args()
+    folder = options.folder.resolve()
     notes, site = folder / "prepared.json", Site(folder, {"MURALSITE_LEASE_SECONDS": "60"})
     if not notes.exists() and (folder / "data").exists():
         sys.exit(f"{folder} holds an unfinished preparation. Delete it, or give another --folder.")
@@ -182,7 +212,12 @@ def main() -> None:
             prepare(site, notes)
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
-            measure(site, json.loads(notes.read_text()), browser)
+            context = browser.new_context(base_url=site.url, viewport={"width": 1440, "height": 900})
+            sign_in(context.new_page())
+            page = context.new_page()
+            for part in [options.only] if options.only else PARTS:
+                PARTS[part](site, json.loads(notes.read_text()), page)
+            print(f"The tab's peak resident memory: {peak_megabytes(browser):.0f} MB")
     finally:
         site.stop()
 

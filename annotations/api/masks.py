@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.agreement import difference
-from annotations.api.base import WHICH_MASK, MuralRoutes, TilesSerializer, as_tiles, tile_rows
+from annotations.api.base import PACKED, WHICH_MASK, MuralRoutes, TilesSerializer, layers_response, tiles_response
 from annotations.imaging.masks import mask_png
 from annotations.models import Revision, Status
 from annotations.models.masks import Change
@@ -75,15 +75,15 @@ class Masks(MuralRoutes):
 
     serializer_class = RevisionSerializer
 
-    @extend_schema(parameters=[SinceSerializer], responses=DraftSerializer)
+    @extend_schema(parameters=[SinceSerializer, PACKED], responses=DraftSerializer)
     @action(detail=True)
-    def mask(self, request: Request, pk: str) -> Response:
+    def mask(self, request: Request, pk: str) -> HttpResponseBase:
         """The draft."""
         # The version is read first: an edit that lands in between is then sent twice rather than never.
         mask_set = self.mask_set()
         tiles = mask_set.tiles.filter(version__gt=validated(SinceSerializer, request.query_params)["since"])
-        rows = tile_rows(tiles.values_list("layer", "column", "row", "bits"))
-        return Response({"version": mask_set.version, "status": mask_set.status, "tiles": rows})
+        rows = tiles.values_list("layer", "column", "row", "bits")
+        return tiles_response(request, rows, version=mask_set.version, status=mask_set.status)
 
     @extend_schema(request=EditSerializer, responses=VersionSerializer)
     @action(detail=True, methods=["post"], url_path="mask/edits")
@@ -119,9 +119,9 @@ class Masks(MuralRoutes):
         headers = {"Content-Disposition": disposition(f"{mural.title}-mask-{number}.png")}
         return HttpResponse(png, content_type="image/png", headers=headers)
 
-    @extend_schema(parameters=[AgainstSerializer], responses=TilesSerializer)
+    @extend_schema(parameters=[AgainstSerializer, PACKED], responses=TilesSerializer)
     @action(detail=True, url_path=f"{REVISION}/difference")
-    def difference(self, request: Request, pk: str, number: str) -> Response:
+    def difference(self, request: Request, pk: str, number: str) -> HttpResponseBase:
         """Layers `added`, `removed`, `reclassed` and `kept`: what it changed, or with `against`, what changed since."""
         mask_set, against = self.mask_set(), validated(AgainstSerializer, request.query_params).get("against")
         revisions = mask_set.revisions.all()
@@ -134,7 +134,7 @@ class Masks(MuralRoutes):
                 own,
                 get_object_or_404(revisions, number=against).regions() if against else mask_set.layers(),
             )
-        return Response(as_tiles(difference(mask_set.mural, before, after)))
+        return layers_response(request, difference(mask_set.mural, before, after))
 
     @extend_schema(request=None, responses={201: RevisionSerializer})
     @action(detail=True, methods=["post"], url_path=f"{REVISION}/revert")

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.http import HttpResponseBase
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import mixins, serializers, viewsets
@@ -11,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.agreement import Panel
-from annotations.api.base import WHICH_MASK, MuralRoutes, TilesSerializer, as_tiles
+from annotations.api.base import PACKED, WHICH_MASK, MuralRoutes, TilesSerializer, layers_response
 from annotations.api.masks import RevisionSerializer
 from annotations.models import Assignment, Comment, MaskSet, Mural, Status
 from annotations.models.teamwork import masks_visible_to
@@ -78,11 +79,11 @@ class Review(MuralRoutes):
         """IoU and Dice for each pair of independent masks. For curators."""
         return Response(self.panel().scores())
 
-    @extend_schema(responses=TilesSerializer)
+    @extend_schema(parameters=[PACKED], responses=TilesSerializer)
     @action(detail=True, url_path="mask/disagreement")
-    def disagreement(self, request: Request, pk: str) -> Response:
+    def disagreement(self, request: Request, pk: str) -> HttpResponseBase:
         """Layers `agreed`, which everyone marked as damage, and `disputed`, which only some did."""
-        return Response(as_tiles(self.panel().disagreement()))
+        return layers_response(request, self.panel().disagreement())
 
     @extend_schema(request=VotesSerializer, responses={201: RevisionSerializer})
     @action(detail=True, methods=["post"], url_path="mask/consensus")

@@ -2,7 +2,7 @@
 
 import { api } from "../muralsite/api.js";
 import { complain, find, findAll } from "../muralsite/dom.js";
-import { Mask } from "./mask.js";
+import { fetchTiles, Mask } from "./mask.js";
 import { announce, source, stage, sync } from "./studio.js";
 
 /** @type {{mask: Mask, palette: [string, string][]} | undefined} */
@@ -21,7 +21,7 @@ async function compare({ compare: url = "", legend = "", title = "" }) {
   const mine = ++asked;
   await sync.save();
   const mask = new Mask(source.width, source.height);
-  mask.replace((await api("GET", url)).tiles);
+  mask.replace((await fetchTiles(url)).tiles);
   if (mine !== asked) return;
   const swatches = findAll(`#legend [data-legend=${legend}]`);
   comparison = { mask, palette: swatches.map(({ dataset }) => [dataset.key ?? "", dataset.colour ?? ""]) };

@@ -1,18 +1,23 @@
 // The browser's copy of a mask: for each class, the tiles that hold anything, as the server's own runs.
 
+import { download } from "./download.js";
 import { both, bounds, either, minus, overlap, scaled, tidy } from "./runs.js";
 import { TILE } from "./viewer.js";
 
 /** @typedef {import("./runs.js").Box} Box */
 /** @typedef {{layer: string, value: boolean, runs: number[]}} Change */
-/** @typedef {{layer: string, column: number, row: number, bits: string}} Tile As the API sends it. */
+/** @typedef {{layer: string, column: number, row: number, runs: Uint16Array}} Tile */
 
-/** @param {string} base64 */
-function decode(base64) {
-  const text = atob(base64);
-  const runs = new Uint16Array(text.length / 2);
-  for (let i = 0; i < runs.length; i++) runs[i] = text.charCodeAt(2 * i) | (text.charCodeAt(2 * i + 1) << 8);
-  return runs;
+/** @param {string} url Of a draft or a comparison, with a query. @returns {Promise<{version: number, tiles: Tile[]}>} */
+export async function fetchTiles(url) {
+  const buffer = await (await download(`${url}&packed`)).arrayBuffer();
+  let end = 4 + new DataView(buffer).getUint32(0, true);
+  const answer = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, end - 4)));
+  for (const tile of answer.tiles) {
+    tile.runs = new Uint16Array(buffer, end, tile.bits / 2);
+    end += tile.bits;
+  }
+  return answer;
 }
 
 /** Append a tile's runs in the photograph's coordinates. @param {number[]} to @param {import("./runs.js").Runs} runs @param {number} left @param {number} top */
@@ -41,7 +46,7 @@ export class Mask {
 
   /** @param {Tile[]} tiles */
   replace(tiles) {
-    for (const { layer, column, row, bits } of tiles) this.tilesOf(layer).set(row * this.columns + column, decode(bits));
+    for (const { layer, column, row, runs } of tiles) this.tilesOf(layer).set(row * this.columns + column, runs);
     if (tiles.length) this.onChange(scaled(bounds(tiles.flatMap(({ column, row }) => [row, column, 1])), TILE));
   }
 

@@ -1,6 +1,6 @@
 // The photograph's own colours, from the tiles that the viewer has mostly fetched already.
 
-import { ApiError } from "../muralsite/api.js";
+import { download } from "./download.js";
 import { both, filled, overlap, scaled, tidy } from "./runs.js";
 import { mask, source } from "./studio.js";
 import { TILE } from "./viewer.js";
@@ -11,8 +11,7 @@ const MOST_PIXELS = 4_200_000;
 
 /** @param {number} level @param {number} column @param {number} row */
 async function tile(level, column, row) {
-  const response = await fetch(source.getTileUrl(source.maxLevel - level, column, row)).catch(() => undefined);
-  if (!response?.ok) throw new ApiError(response?.status ?? 0);
+  const response = await download(source.getTileUrl(source.maxLevel - level, column, row));
   return createImageBitmap(await response.blob());
 }
 

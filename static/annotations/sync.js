@@ -4,7 +4,7 @@
 import { api, ApiError } from "../muralsite/api.js";
 import { complain, reason } from "../muralsite/dom.js";
 import { openDB } from "../vendor/idb/index.js";
-import { reversed } from "./mask.js";
+import { fetchTiles, reversed } from "./mask.js";
 import { tidy } from "./runs.js";
 
 /** @typedef {import("./mask.js").Change} Change */
@@ -163,8 +163,7 @@ export class Sync {
 
   /** Take the tiles that others changed, and lay our own waiting strokes back over them. */
   async pull() {
-    /** @type {{version: number, tiles: import("./mask.js").Tile[]}} */
-    const { version, tiles } = await api("GET", `${this.url}?set=${this.set}&since=${this.version}`);
+    const { version, tiles } = await fetchTiles(`${this.url}?set=${this.set}&since=${this.version}`);
     // The first pull must lay the waiting strokes even on an empty mask.
     if (tiles.length || (!this.version && this.waiting.length)) {
       const sketch = this.lift();

@@ -86,4 +86,4 @@ def test_a_known_length_turns_pixels_into_centimetres(annotator, curator, collec
     assert [rows["'=壁画", "Lacuna"][name] for name in ("pixels", "area_cm2")] == ["1600", ""]
     assert [rows["(all murals)", "Lacuna"][name] for name in ("pixels", "area_cm2")] == ["3200", "16.0"]
     report = curator.get(f"/collections/{collection.pk}/condition/").text
-    assert "16.00 cm²" in report and "1 has no scale" in report
+    assert "16.00 cm²" in report and "1 mural with no scale" in report
