@@ -19,19 +19,22 @@ FEWEST_MURALS, MOST_MEGABYTES = 10, 150
 
 
 def outlook(study: Study) -> dict[str, Any]:
-    crops = list(study.crops.all())
-    planned = plan(study, crops)
-    counted = [crop for crop in crops if not crop.practice]
+    planned = plan(study, list(study.crops.all()))
+    expected = length(study, planned)
+    return expected | {"warnings": [*_weaknesses(study, planned), *_burdens(expected)] if planned else []}
+
+
+def length(study: Study, planned: list[Planned]) -> dict[str, Any]:
+    counted = {each.crop for each in planned if not each.practice}
     unseen = max(len(counted) - (study.crops_per_rater or len(counted)), 0)
     trials = len(planned) - unseen * len(study.methods)
     seconds = SECONDS_TO_READ + trials * (SECONDS_TO_LOOK + SECONDS_A_SCORE * len(study.criteria))
-    length = {
+    return {
         "trials": trials,
         "minutes": math.ceil(seconds / 60),
-        "megabytes": math.ceil(trials * max((6 * crop.width * crop.height for crop in crops), default=0) / 1e6),
+        "megabytes": math.ceil(trials * max((6 * crop.width * crop.height for crop in counted), default=0) / 1e6),
         "raters_needed": math.ceil(FEWEST_RATERS * len(counted) / (len(counted) - unseen)) if counted else 0,
     }
-    return length | {"warnings": [*_weaknesses(study, planned), *_burdens(length)] if counted else []}
 
 
 def _weaknesses(study: Study, planned: list[Planned]) -> Iterator[str]:
@@ -66,11 +69,11 @@ def _weaknesses(study: Study, planned: list[Planned]) -> Iterator[str]:
             yield _("The text that volunteers read names the method “%(method)s”.") % {"method": label}
 
 
-def _burdens(length: dict[str, int]) -> Iterator[str]:
-    if length["minutes"] > MOST_MINUTES:
+def _burdens(expected: dict[str, int]) -> Iterator[str]:
+    if expected["minutes"] > MOST_MINUTES:
         yield _("Attention fades after half an hour. Show each volunteer fewer crops.")
-    if length["megabytes"] > MOST_MEGABYTES:
+    if expected["megabytes"] > MOST_MEGABYTES:
         yield (
             _("Each volunteer downloads %(megabytes)d MB, which is a lot on a phone. Use fewer or smaller crops.")
-            % length
+            % expected
         )

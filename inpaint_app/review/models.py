@@ -78,14 +78,13 @@ class Study(Record, Discardable):
 
     @classmethod
     def visible_to(cls, user: User | AnonymousUser) -> models.QuerySet["Study"]:
-        return cls.live().filter(collection__in=teams_of(user, Role.CURATOR))
-
-    @classmethod
-    def live(cls) -> models.QuerySet["Study"]:
-        return cls.objects.filter(deleted_at=None, collection__deleted_at=None)
+        return cls.objects.filter(deleted_at=None, collection__in=teams_of(user, Role.CURATOR))
 
     @property
     def state(self) -> str:
+        # A deleted study's votes stay in the database, so its volunteers must still be able to withdraw them.
+        if self.deleted_at or self.collection.deleted_at:
+            return "closed"
         if not self.fingerprint:
             return "preparing" if self.launched_at else "draft"
         return "open" if self.open else "closed"
@@ -110,7 +109,7 @@ class Study(Record, Discardable):
 
     def require_open(self) -> None:
         if self.state != "open":
-            raise Refusal(_("This study has closed.") if self.fingerprint else _("This study has not opened yet."))
+            raise Refusal(_("This study has closed.") if self.state == "closed" else _("This study has not opened yet."))
 
     def picture_path(self, stimulus: uuid.UUID | str) -> Path:
         return settings.DATA_DIR / "studies" / str(self.pk) / f"{stimulus}.png"

@@ -11,7 +11,7 @@ from django.urls import reverse
 from inpaint_app.engine.methods.registry import METHODS
 from inpaint_app.models import Restoration, method_label
 from inpaint_app.review import report
-from inpaint_app.review.advice import outlook
+from inpaint_app.review.advice import length, outlook
 from inpaint_app.review.drafting import obstacle
 from inpaint_app.review.links import PROLIFIC_QUERY, volunteer_link
 from inpaint_app.review.models import Expertise, Study
@@ -64,10 +64,12 @@ def preview(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
 
 @login_not_required
 def rate(request: HttpRequest, key: str) -> HttpResponse:
-    return _volunteer_page(request, get_object_or_404(Study.live(), key=key))
+    return _volunteer_page(request, get_object_or_404(Study.objects.select_related("collection"), key=key))
 
 
 def _volunteer_page(request: HttpRequest, study: Study, preview: dict[str, Any] | None = None) -> HttpResponse:
     state = "open" if preview else study.state
     context = {"study": study, "state": state, "preview": preview, "expertise": Expertise.choices}
-    return render(request, "review/rate.html", context | {"outlook": outlook(study)})
+    return render(
+        request, "review/rate.html", context | {"length": length(study, plan(study, list(study.crops.all())))}
+    )

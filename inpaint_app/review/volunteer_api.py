@@ -59,19 +59,18 @@ class Raters(viewsets.GenericViewSet):
     authentication_classes = []
     permission_classes = []
     serializer_class = ProgressSerializer
-    queryset = (
-        Rater.objects.filter(study__deleted_at=None, study__collection__deleted_at=None)
-        .select_related("study")
-        .only("key", "trials", "practice", "prolific_pid", "study__open", "study__launched_at", "study__fingerprint",
-              "study__criteria", "study__points", "study__completion_code")
-    )  # fmt: skip
+    # Only what a vote needs, since this query is most of its cost.
+    queryset = Rater.objects.select_related("study__collection").only(
+        *("key", "trials", "practice", "prolific_pid", "study__collection__deleted_at"),
+        *(f"study__{name}" for name in ("deleted_at", "open", "fingerprint", "criteria", "points")),
+    )
     lookup_field = "key"
 
     @extend_schema(request=EnrolmentSerializer)
     def create(self, request: Request) -> Response:
         fields = validated(EnrolmentSerializer, request.data)
         del fields["consent"]
-        study = get_object_or_404(Study.live(), key=fields.pop("study"))
+        study = get_object_or_404(Study.objects, key=fields.pop("study"))
         return Response(volunteering.progress(volunteering.enrol(study, **fields)), 201)
 
     def retrieve(self, request: Request, key: str) -> Response:
