@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from django.db.models import F
 from django.utils.translation import gettext as _
 
 from inpaint_app.review.models import Anchor, Study
@@ -63,6 +64,8 @@ def _weaknesses(study: Study, planned: list[Planned]) -> Iterator[str]:
     margins = set(study.restorations.values_list("mural", "margin"))
     if len(margins) > len(dict(margins)):
         yield _("Some methods were given a wider margin around the mask than their rivals.")
+    if study.restorations.filter(revision__mask_set__revisions__number__gt=F("revision__number")).exists():
+        yield _("Some murals have a newer mask than the one that all of these methods filled.")
     shown = " ".join([study.consent, study.instructions, *(text for each in study.criteria for text in each.values())])
     for label in map(study.label, study.methods):
         if re.search(rf"(?<!\w){re.escape(label)}(?!\w)", shown, re.I):

@@ -29,7 +29,7 @@ def _design(results: Results) -> Iterator[str]:
         "points": study.points,
         "low": study.low_label,
         "high": study.high_label,
-        "questions": "; ".join(f"{each['name']}, “{each['question']}”" for each in study.criteria),
+        "questions": "; ".join(f"{each['name']} (“{each['question']}”)" for each in study.criteria),
         "practice": study.practice,
         "subset": study.crops_per_rater,
     }

@@ -28,7 +28,7 @@ def pair(crop: Crop, method: str = "", anchor: str = "") -> Pixels:
         if method not in rivals:
             raise Refusal(_("This study has no method “%(method)s”.") % {"method": method})
         return np.hstack([damaged, srgb_array(rivals[method].archive.composite(crop.box))])
-    hole = next(iter(rivals.values())).masks()[0].read(crop.box)
+    hole = min(rivals.values(), key=lambda each: each.margin).masks()[0].read(crop.box)
     if anchor == Anchor.POOR:
         return np.hstack([damaged, _poorly_filled(damaged, hole)])
     if not crop.intact:

@@ -90,7 +90,7 @@ def test_a_bad_connection_and_a_double_tap_cost_no_vote_and_add_none(api, cave, 
 
     page.context.set_offline(True)
     page.get_by_role("button", name="7").dblclick()
-    expect(page.get_by_text("No connection")).to_be_visible()
+    expect(page.get_by_text("Reconnecting")).to_be_visible()
     shoot(page, "rate-offline")
     page.context.set_offline(False)
     at_trial(page, "2 of 2")
