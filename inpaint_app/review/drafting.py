@@ -98,7 +98,7 @@ def _rivals(mural: Mural, methods: Sequence[str], user: User) -> list[Restoratio
 
 def _prepare(study: Study) -> None:
     # Cancelling fences off the earlier job, which may be working from the earlier design.
-    Job.objects.filter(pk=study.job_id, state__in=ACTIVE).update(state=State.CANCELLED, finished_at=timezone.now())
+    Job.objects.filter(subject=study.pk, state__in=ACTIVE).update(state=State.CANCELLED, finished_at=timezone.now())
     study.job = Job.submit("prepare_study", study.pk, study.collection_id, Queue.CPU)
     study.save()
 

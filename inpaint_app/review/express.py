@@ -15,7 +15,7 @@ from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
 from django.core.handlers.exception import convert_exception_to_response
 from django.db import connection
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.middleware.common import CommonMiddleware
 from django.middleware.locale import LocaleMiddleware
 from django.middleware.security import SecurityMiddleware
@@ -25,7 +25,7 @@ PREFIX = "/api/raters/"
 THREADS = 4
 
 
-def _view(request: HttpRequest) -> HttpResponse:
+def _view(request: HttpRequest) -> HttpResponseBase:
     view, args, kwargs = resolve(request.path_info)
     response = view(request, *args, **kwargs)
     return response.render() if hasattr(response, "render") else response
@@ -43,14 +43,14 @@ class Express(ASGIHandler):
         for middleware in (CommonMiddleware, LocaleMiddleware, SecurityMiddleware):
             self.respond = convert_exception_to_response(middleware(self.respond))
 
-    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if not scope["path"].startswith(PREFIX):
             return await self.site(scope, receive, send)
         with suppress(RequestAborted), await self.read_body(receive) as body:
             response = await asyncio.wrap_future(self.threads.submit(self._answer, scope, body))
             await self.send_response(response, send)
 
-    def _answer(self, scope: dict[str, Any], body: IO[bytes]) -> HttpResponse:
+    def _answer(self, scope: Any, body: IO[bytes]) -> HttpResponseBase:
         request, refusal = self.create_request(scope, body)
         response = refusal or self.respond(request)
         # PostgreSQL's goes back to its pool. SQLite has none, so each thread keeps its own while it works.

@@ -109,7 +109,9 @@ class Study(Record, Discardable):
 
     def require_open(self) -> None:
         if self.state != "open":
-            raise Refusal(_("This study has closed.") if self.state == "closed" else _("This study has not opened yet."))
+            raise Refusal(
+                _("This study has closed.") if self.state == "closed" else _("This study has not opened yet.")
+            )
 
     def picture_path(self, stimulus: uuid.UUID | str) -> Path:
         return settings.DATA_DIR / "studies" / str(self.pk) / f"{stimulus}.png"

@@ -6,6 +6,7 @@ from statistics import median
 
 from django.utils.translation import gettext as _
 
+from inpaint_app.models import GroundTruth
 from inpaint_app.review.models import Anchor, Expertise
 from inpaint_app.review.results import Results
 from inpaint_app.review.stats.screening import HASTY_MILLISECONDS
@@ -48,6 +49,8 @@ def _design(results: Results) -> Iterator[str]:
     )
     if synthetic := sum(mural.synthetic for mural in murals):
         yield _("Of the murals, %(count)d were synthetic, not real walls.") % {"count": synthetic}
+    if copies := GroundTruth.objects.filter(mural__in=murals).count():
+        yield _("On %(count)d of the murals the damage was simulated.") % {"count": copies}
     if anchors := Counter(each.anchor for each in results.stimuli if each.anchor):
         meanings = {
             Anchor.UNRESTORED: _("the unrestored crop"),

@@ -11,6 +11,7 @@ from inpaint_app.review import drafting
 from inpaint_app.review.links import volunteer_link
 from inpaint_app.review.models import Anchor, Crop, Study
 from inpaint_app.review.presets import MOST_POINTS, PRESET_NAMES
+from inpaint_app.review.stats.ratings import likeness
 from muralsite.api import caller
 from muralsite.jobs.api import JobSerializer
 
@@ -81,7 +82,7 @@ class StudySerializer(serializers.ModelSerializer):
             raise serializers.ValidationError(
                 _("Each needs a name of up to 40 characters and a question of up to 200.")
             )
-        if len({each["name"].casefold() for each in criteria.validated_data}) < len(given):
+        if len({likeness(each["name"]) for each in criteria.validated_data}) < len(given):
             raise serializers.ValidationError(_("Two criteria have the same name."))
         return criteria.validated_data
 

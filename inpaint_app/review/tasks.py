@@ -14,6 +14,7 @@ from inpaint_app.review.drafting import DESIGN
 from inpaint_app.review.models import Anchor, Crop, Stimulus, Study
 from inpaint_app.review.pictures import intact_near, pair
 from inpaint_app.review.plan import plan
+from inpaint_app.review.stats.ratings import likeness
 from inpaint_app.scoring import device_for, installed_metrics
 from muralsite import __version__
 from muralsite.durable import replacing
@@ -59,18 +60,17 @@ def _missing_crops(study: Study, run: Run) -> Iterator[Crop]:
 
 
 def _stimuli(study: Study, crops: list[Crop], run: Run) -> Iterator[Stimulus]:
-    murals, places, used = {}, {}, Counter[str]()
+    used = Counter[str]()
 
     def unique(name: str) -> str:
-        used[name] += 1
-        return name if used[name] == 1 else unique(f"{name} ({used[name]})")
+        used[key := likeness(name)] += 1
+        return name if used[key] == 1 else unique(f"{name} ({used[key]})")
 
-    for crop in crops:
-        if crop.mural_id not in murals:
-            murals[crop.mural_id] = unique(crop.mural.title)
-        numbered = study.crops_per_mural > 1 and not crop.practice
-        number = 1 + sum(other.mural_id == crop.mural_id and not other.practice for other in places)
-        places[crop] = f"{murals[crop.mural_id]} #{number}" if numbered else murals[crop.mural_id]
+    murals = {mural.pk: unique(mural.title) for mural in dict.fromkeys(crop.mural for crop in crops)}
+    places, seen = {}, Counter[str]()
+    for crop in (crop for crop in crops if not crop.practice):
+        seen[name := murals[crop.mural_id]] += 1
+        places[crop] = f"{name} #{seen[name]}" if study.crops_per_mural > 1 else name
     planned = plan(study, crops)
     for number, (crop, method, anchor, practice) in enumerate(planned):
         run.progress(0.2 + 0.8 * number / len(planned))

@@ -28,6 +28,7 @@ document.addEventListener("click", ({ target }) => {
   const { crop, overview: picture = "", place = "" } = target.dataset;
   [left.valueAsNumber, top.valueAsNumber, width, height, wallWidth, wallHeight] = place.split(" ").map(Number);
   [left.max, top.max] = [wallWidth - width, wallHeight - height].map(String);
+  overview.style.setProperty("--aspect", String(wallWidth / wallHeight));
   find("img", HTMLImageElement, overview).src = picture;
   find("form", HTMLFormElement, dialog).dataset.api = `PATCH ${crop}`;
   find(".error", HTMLElement, dialog).textContent = "";

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from inpaint_app.review.stats.inference import components
-from inpaint_app.review.stats.ratings import Indices, Numbers, Votes, means, renumbered
+from inpaint_app.review.stats.inference import components, half_width
+from inpaint_app.review.stats.ratings import Indices, Numbers, Votes, means
 
-RESAMPLES, FEWEST_TO_RESAMPLE = 400, 5
+# For an interval around a correlation.
+FEWEST_MURALS = 5
 
 
 def krippendorff_alpha(votes: Votes) -> float:
@@ -55,14 +56,12 @@ def with_metric(metric: Numbers, opinion: Numbers, mural: Indices, crop: Indices
     pairs = [pair for each in np.unique(crop) for pair in combinations(np.flatnonzero(crop == each), 2)]
     signs = [np.sign((metric[a] - metric[b]) * (opinion[a] - opinion[b])) for a, b in pairs if opinion[a] != opinion[b]]
     low = high = math.nan
-    mural = renumbered(mural)
-    members = [np.flatnonzero(mural == each) for each in np.unique(mural)]
-    spearman = _spearman(metric, opinion)
-    if len(members) >= FEWEST_TO_RESAMPLE and not math.isnan(spearman):
-        # Whole murals are resampled, since the stimuli of one are not independent.
-        draws = np.random.default_rng(0).integers(len(members), size=(RESAMPLES, len(members)))
-        samples = (np.concatenate([members[each] for each in draw]) for draw in draws)
-        low, high = np.nanpercentile([_spearman(metric[each], opinion[each]) for each in samples], [2.5, 97.5])
+    spearman, murals = _spearman(metric, opinion), np.unique(mural)
+    if murals.size >= FEWEST_MURALS and abs(spearman) < 1:
+        # A jackknife on Fisher's z. It leaves out whole murals, since the stimuli of one are not independent.
+        without = [_spearman(metric[mural != each], opinion[mural != each]) for each in murals]
+        half = half_width((murals.size - 1) * np.arctanh(np.clip(without, -0.999, 0.999)).var(), murals.size - 1)
+        low, high = math.tanh(math.atanh(spearman) - half), math.tanh(math.atanh(spearman) + half)
     return {
         "stimuli": metric.size,
         "pearson": _pearson(metric, opinion),

@@ -1,5 +1,6 @@
 """Votes as parallel arrays, so that cost follows the votes and not stimuli times raters."""
 
+import unicodedata
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -20,6 +21,11 @@ class Item(NamedTuple):
     method: str = ""
     mural: str = ""
     anchor: str = ""
+
+
+def likeness(name: str) -> str:
+    """Equal for names that differ only as slips of typing do: in case, width, spaces or a last full stop."""
+    return "".join(filter(str.isprintable, unicodedata.normalize("NFKC", name))).casefold().replace(" ", "").rstrip(".")
 
 
 def means(group: Indices, values: Numbers, size: int = 0) -> Numbers:

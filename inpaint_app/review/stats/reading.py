@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 from typing import TypeVar
@@ -13,11 +14,12 @@ from typing import TypeVar
 import numpy as np
 from django.utils.translation import gettext as _
 
-from inpaint_app.review.stats.ratings import Indices, Item, Ratings, Votes
+from inpaint_app.review.stats.ratings import Indices, Item, Ratings, Votes, likeness
 from muralsite.errors import Refusal
 
 REQUIRED = ("stimulus", "rater", "score")
 OPTIONAL = ("method", "mural", "criterion", "anchor", "expertise", "milliseconds", "simulated")
+NAMES = ("stimulus", "rater", "method", "mural", "criterion")
 NO_SCORE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–"}
 NO = {"", "no", "false", "0"}
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?", re.I)
@@ -37,6 +39,8 @@ def read_ratings(text: str) -> Ratings:
         raise Refusal(_("There are no scores below the header."))
     notes = [_("Rows left out because they have no score: %(count)d.") % {"count": skipped}] if skipped else []
 
+    notes += [note for name in NAMES for note in _respell(rows, name)]
+
     def column(name: str) -> list[str]:
         return [row.get(name, "") for row in rows.values()]
 
@@ -47,16 +51,24 @@ def read_ratings(text: str) -> Ratings:
     (raters, rater), (criteria, criterion) = _coded(column("rater")), _coded(column("criterion"))
     if repeats := len(rows) - np.unique((row * len(criteria) + criterion) * len(raters) + rater).size:
         notes.append(_("Repeated votes, averaged with the rater’s first: %(count)d.") % {"count": repeats})
-    for names in (raters, criteria, [item.name for item in items], sorted({item.method for item in items})):
-        spellings = Counter(name.casefold() for name in names)
-        if alike := [name for name in names if spellings[name.casefold()] > 1]:
-            notes.append(_("Kept apart, though they differ only in case: %(names)s.") % {"names": ", ".join(alike)})
     expert = np.bincount(rater, [each.lower() == "expert" for each in column("expertise")]) > 0
     simulated = any(each.lower() not in NO for each in set(column("simulated")))
     votes = Votes(row, rater, np.array(numbers("score")))
     return Ratings(
         items, raters, criteria, votes, criterion, np.array(numbers("milliseconds")), expert, simulated, notes
     )
+
+
+def _respell(rows: dict[int, Row], column: str) -> Iterator[str]:
+    """Give each name its commonest spelling, and say so."""
+    usual: dict[str, str] = {}
+    slips = {}
+    for name, _count in Counter(row[column] for row in rows.values() if column in row).most_common():
+        if usual.setdefault(likeness(name), name) != name:
+            slips[name] = usual[likeness(name)]
+            yield _("“%(slip)s” was read as “%(name)s”.") % {"slip": name, "name": slips[name]}
+    for row in rows.values() if slips else ():
+        row[column] = slips.get(row[column], row[column])
 
 
 def _coded(values: list[Name]) -> tuple[list[Name], Indices]:
@@ -99,7 +111,7 @@ def _rows(text: str) -> tuple[dict[int, Row], int]:
     file.seek(0)
     reader = csv.reader(islice(file, start, None), delimiter=delimiter, skipinitialspace=True, strict=True)
     places = [(name, names.index(name)) for name in REQUIRED + OPTIONAL if name in names]
-    needed = [name for name in ("stimulus", "rater", "method", "mural", "criterion") if name in names]
+    needed = [name for name in NAMES if name in names]
     tidy, rows, skipped = cache(_tidy), {}, 0
     for cells in reader:
         line = start + reader.line_num

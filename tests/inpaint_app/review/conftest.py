@@ -1,3 +1,4 @@
+import io
 import secrets
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 
 from inpaint_app.models import Restoration
 from inpaint_app.review.models import Rater, Stimulus
-from tests.support.pictures import crack, wall
+from tests.support.pictures import crack, png, wall
 from tests.support.work import add_mural, paint, restore, work
 
 SIDE = 128
@@ -20,14 +21,17 @@ class Workshop:
         self.collection, self.curator, self.visitor, self.seed = collection, curator, visitor, 0
 
     def mural(self, *methods, name=None):
-        """A method that the site lacks stands for a result made elsewhere. A margin makes its pixels differ."""
+        """A method that the site lacks stands for a result made elsewhere."""
         self.seed += 1
         photograph = np.where(self.hole[..., None], np.uint8(255), wall(300, 150, self.seed))
         mural = add_mural(self.collection, photograph, f"{name or f'wall{self.seed}'}.png")
         paint(self.curator, mural, self.hole)
         for method in methods:
-            made = restore(self.curator, mural, margin=0 if method == "telea" else 6)
-            Restoration.objects.filter(pk=made["id"]).update(method=method)
+            if method == "telea":
+                restore(self.curator, mural)
+            else:
+                Restoration.bring(mural, None, method, io.BytesIO(png(wall(300, 150, self.seed))), "result.png")
+        work()
         return mural
 
     def ask(self, **design):

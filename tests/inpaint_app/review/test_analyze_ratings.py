@@ -71,8 +71,8 @@ def test_another_encoding_can_be_named(run):
 
 
 def test_it_says_what_it_left_out_or_merged(run):
-    text = run(PLAIN + "nef,c,\nnef,d,NA\napse,b,4\nnef,B,3\n")
-    for note in ("no score: 2", "averaged with the rater’s first: 1", "differ only in case: b, B", "apse "):
+    text = run(PLAIN + "nef,c,\nnef,d,NA\napse,b,4\nNef.,e,3\nnef,\uff42,3\n")
+    for note in ("no score: 2", "averaged with the rater’s first: 2", "“Nef.” was read as “nef”", "apse "):
         assert note in text
 
 

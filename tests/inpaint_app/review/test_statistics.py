@@ -81,11 +81,11 @@ def test_p910_recovers_bias_and_noise_and_gives_no_weight_to_a_rater_of_two_vote
 
 def test_a_metric_that_only_prefers_the_same_murals_is_found_out():
     mural, better = np.repeat(np.arange(8), 2), np.tile([0, 1], 8)
-    metric, opinion = mural - 0.1 * better, mural + 0.1 * better
+    metric, opinion = np.array([0, 2, 1, 3, 4, 7, 5, 6])[mural] - 0.1 * better, mural + 0.1 * better
     found = agreement.with_metric(metric, opinion, mural, mural)
     assert found["spearman"] == pytest.approx(stats.spearmanr(metric, opinion)[0])
     assert found["pearson"] == pytest.approx(stats.pearsonr(metric, opinion)[0])
-    assert 0.5 < found["low"] < found["spearman"] <= found["high"] <= 1 and found["same_winner"] == 0
+    assert 0 < found["low"] < found["spearman"] < found["high"] < 1 and found["same_winner"] == 0
 
 
 @pytest.mark.filterwarnings("error")

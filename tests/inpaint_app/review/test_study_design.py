@@ -1,9 +1,10 @@
 import numpy as np
 
+from annotations.models import MaskSet
 from inpaint_app.models import Restoration
 from inpaint_app.review.models import Stimulus
-from tests.support.pictures import pixels_of
-from tests.support.work import paint, work
+from tests.support.pictures import crack, pixels_of, wall
+from tests.support.work import add_mural, paint, work
 
 
 def crops_of(curator, study):
@@ -26,10 +27,11 @@ def test_one_request_opens_a_study_of_the_finished_restorations(workshop, curato
 
 def test_missing_restorations_are_queued_once_and_hold_up_the_launch(workshop, curator):
     mural = workshop.mural("LaMa")
+    mural.restorations.update(margin=3)
     study = workshop.ask(murals=[mural.pk], methods=["LaMa", "telea"]).data
     url = f"/api/studies/{study['id']}/"
     curator.patch(url, {"preset": "criteria"})
-    assert mural.restorations.get(method="telea").margin == mural.restorations.get(method="LaMa").margin
+    assert mural.restorations.get(method="telea").margin == 3
     assert "Telea has not finished restoring wall1" in curator.post(url + "launch/").data["detail"]
     assert b"Telea has not finished" in curator.get(study["page"]).content
     work()
@@ -106,11 +108,32 @@ def test_anchors_are_what_they_claim(workshop):
     assert (damaged[hole] == 255).all() and np.array_equal(damaged[~hole], intact[~hole])
 
 
+def test_several_crops_of_a_mural_are_told_apart_and_practice_takes_a_spare_one(workshop, curator):
+    wide = add_mural(workshop.collection, wall(900, 150), "frieze.png")
+    paint(curator, wide, crack(900, 150))
+    study = workshop.draft(murals=[wide.pk], methods=["telea"], crops_per_mural=2, practice=1)
+    curator.post(f"/api/studies/{study['id']}/launch/")
+    work()
+    practice, *trials = workshop.shown(workshop.enrol(study).data)
+    assert sorted(each.name for each in trials) == ["frieze #1 / Telea", "frieze #2 / Telea"]
+    assert practice.practice and len({each.crop.box for each in (practice, *trials)}) == 3
+
+
 def test_a_weak_design_is_warned_of(workshop):
-    workshop.mural("telea")
+    mural = workshop.mural("telea")
+    paint(workshop.curator, mural, np.roll(workshop.hole, 20, 0))
+    MaskSet.main(mural).freeze(None)
     study = workshop.draft(crop_side=512, anchors=["reference"], instructions="Is TELEA good?")
     warnings = " ".join(workshop.get(study, "outlook/").data["warnings"])
-    for weakness in ("one method", "One mural", "attention check", "no hidden reference", "practice", "“Telea”"):
+    for weakness in (
+        "one method",
+        "One mural",
+        "attention check",
+        "no hidden reference",
+        "practice",
+        "“Telea”",
+        "newer mask",
+    ):
         assert weakness in warnings
 
 
