@@ -5,6 +5,7 @@ import io
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from django.db.models import Max, QuerySet, Sum
@@ -17,24 +18,33 @@ from annotations.regions import Region
 HALO = 48
 
 
-def centre_line_length(region: Region) -> float:
-    """In pixels, by Kimura's estimator, which unlike a count of steps hardly depends on the crack's direction."""
+@lru_cache(4096)
+def _steps(edges: bytes) -> tuple[int, int]:
+    """The straight and the diagonal steps of the centre line in one tile, from its region with the halo.
+
+    Cached, so that after a stroke only the tiles around it are thinned again.
+    """
     from skimage.morphology import skeletonize
 
-    straight = diagonal = 0
-    for (column, row), _data in region.packed():
-        window = region.cropped((column * TILE - HALO, row * TILE - HALO, TILE + 2 * HALO, TILE + 2 * HALO))
-        left, top, width, height = window.box
-        line, box = window.array(), np.s_[top : top + height, left : left + width]
-        line[box] = skeletonize(line[box], method="lee")
-        here, east, west, south, south_east, south_west = (
-            line[HALO + y : HALO + y + TILE, HALO + x : HALO + x + TILE]
-            for x, y in ((0, 0), (1, 0), (-1, 0), (0, 1), (1, 1), (-1, 1))
-        )
-        straight += np.count_nonzero(here & east) + np.count_nonzero(here & south)
-        # A corner that two straight steps already turn is not also a diagonal one.
-        diagonal += sum(np.count_nonzero(here & ~south & step) for step in (south_east & ~east, south_west & ~west))
-    return float(math.hypot(diagonal, diagonal + straight / 2) + straight / 2)
+    window = Region(TILE + 2 * HALO, TILE + 2 * HALO, np.frombuffer(edges, np.int64))
+    left, top, width, height = window.box
+    line, box = window.array(), np.s_[top : top + height, left : left + width]
+    line[box] = skeletonize(line[box], method="lee")
+    here, east, west, south, south_east, south_west = (
+        line[HALO + y : HALO + y + TILE, HALO + x : HALO + x + TILE]
+        for x, y in ((0, 0), (1, 0), (-1, 0), (0, 1), (1, 1), (-1, 1))
+    )
+    # A corner that two straight steps already turn is not also a diagonal one.
+    diagonal = sum(np.count_nonzero(here & ~south & step) for step in (south_east & ~east, south_west & ~west))
+    return int(np.count_nonzero(here & east) + np.count_nonzero(here & south)), int(diagonal)
+
+
+def centre_line_length(region: Region) -> float:
+    """In pixels, by Kimura's estimator, which unlike a count of steps hardly depends on the crack's direction."""
+    side = TILE + 2 * HALO
+    windows = (region.cropped((x * TILE - HALO, y * TILE - HALO, side, side)) for (x, y), _data in region.packed())
+    straight, diagonal = np.sum([(0, 0), *(_steps(window.edges.tobytes()) for window in windows)], 0).tolist()
+    return math.hypot(diagonal, diagonal + straight / 2) + straight / 2
 
 
 @dataclass(frozen=True)

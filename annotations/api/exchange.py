@@ -26,7 +26,7 @@ from muralsite.http import attachment
 
 class ImportSerializer(serializers.Serializer):
     file = serializers.FileField(help_text="A mask image; a COCO, CVAT, Label Studio or LabelMe file; or a zip.")
-    layer = serializers.SlugField(default=UNCLASSIFIED, help_text="The class for whatever names none of ours.")
+    layer = serializers.SlugField(default=UNCLASSIFIED, help_text="For plain images and unknown labels.")
     invert = serializers.BooleanField(default=False, help_text="For masks that are black on damage.")
     replace = serializers.BooleanField(default=False, help_text="Instead of adding to what is painted.")
     dry_run = serializers.BooleanField(default=False, help_text="Only say what would be imported.")

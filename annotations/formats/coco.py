@@ -43,7 +43,7 @@ def _region(sheet: Sheet, annotation: dict[str, Any]) -> Region:
         return polygon(sheet, rectangle_corners(left, top, left + width, top + height))
     if isinstance(outline, list):
         return sheet.nothing.union(polygon(sheet, corners) for corners in outline)
-    height, width = outline["size"]
+    height, width = map(int, outline["size"])
     if (width, height) != (sheet.width, sheet.height):
         raise Refusal(
             _("A mask of %(name)s is %(across)s × %(down)s px, but its image is %(width)d × %(height)d px.")

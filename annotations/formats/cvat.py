@@ -20,7 +20,8 @@ def _region(sheet: Sheet, shape: Element) -> Region:
 
     if shape.tag == "mask":
         left, top, width, height = map(int, numbers("left", "top", "width", "height"))
-        inside = Region.from_counts(width, height, [int(count) for count in shape.attrib["rle"].split(",")])
+        box = Sheet.blank(sheet.name, width, height)
+        inside = Region.from_counts(box.width, box.height, [int(count) for count in shape.attrib["rle"].split(",")])
         return inside.placed(left, top, sheet.width, sheet.height)
     if shape.tag in ("polygon", "polyline"):
         points = shapes.points_of([float(each) for each in shape.attrib["points"].replace(";", ",").split(",")])

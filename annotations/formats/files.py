@@ -40,7 +40,7 @@ CHOICES = [
 DOCUMENTS = {".json", ".xml"}
 MOST_UNPACKED = 4 * 2**30
 # What a reader raises on a document of the wrong shape.
-MALFORMED = (ValueError, TypeError, IndexError, AttributeError, OverflowError, RecursionError, ParseError)
+MALFORMED = (ValueError, TypeError, IndexError, AttributeError, OverflowError, RecursionError)
 
 
 class Unrecognised(Refusal):
@@ -84,6 +84,9 @@ def _read_one(path: Path, name: str) -> list[Sheet]:
     data = path.read_bytes()
     try:
         return list(_document(data, name))
+    except (json.JSONDecodeError, ParseError) as error:
+        facts = {"name": name, "kind": suffix[1:].upper(), "why": error if data.strip() else _("the file is empty")}
+        raise Refusal(_("%(name)s is not valid %(kind)s: %(why)s.") % facts) from error
     except KeyError as error:
         raise Refusal(_("%(name)s is incomplete: it has no %(key)s.") % {"name": name, "key": error}) from error
     except (*MALFORMED, OSError, DecompressionBombError) as error:

@@ -33,7 +33,7 @@ def encode(region: Region) -> list[int]:
 
 
 def decode(rle: list[int], width: int, height: int) -> Region:
-    data, position = bytes(rle), 0
+    data, position = bytes(map(int, rle)), 0
 
     def take(count: int) -> int:
         nonlocal position

@@ -51,7 +51,7 @@ def _shapes(label: str, region: Region) -> Iterator[dict[str, Any]]:
                 left, top, width, height = piece.box
                 corners = [[x + left, y + top], [x + left + width - 1, y + top + height - 1]]
                 mask = base64.b64encode(png_bytes(piece.cropped(piece.box).array().view(np.uint8), 6)).decode()
-                plain = {"group_id": None, "description": "", "flags": {}}
+                plain: dict[str, Any] = {"group_id": None, "description": "", "flags": {}}
                 yield {"label": label, "points": corners, "shape_type": "mask", "mask": mask, **plain}
 
 

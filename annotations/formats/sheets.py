@@ -4,16 +4,18 @@ import json
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotations.imaging.files import MOST_PIXELS, SUFFIXES
+from annotations.imaging.files import SUFFIXES
 from annotations.regions import Region
 from muralsite.errors import Refusal
 
+LONGEST_SIDE = 1_000_000
 # A name and its content.
 File = tuple[str, bytes]
 
@@ -30,10 +32,14 @@ class Sheet:
 
     @classmethod
     def blank(cls, name: str, width: Any, height: Any) -> "Sheet":
-        sheet = cls(str(name), int(width), int(height))
-        if min(sheet.width, sheet.height) < 1 or sheet.width * sheet.height > MOST_PIXELS:
-            raise Refusal(_("%(name)s is said to be %(width)d × %(height)d px, which no photograph is.") % vars(sheet))
-        return sheet
+        with suppress(TypeError, ValueError, OverflowError):
+            sides = int(width), int(height)
+            if all(0 < side <= LONGEST_SIDE for side in sides):
+                return cls(str(name), *sides)
+        raise Refusal(
+            _("%(name)s is said to be %(width)s × %(height)s px, which no photograph is.")
+            % {"name": name, "width": width, "height": height}
+        )
 
     def drawn(self, shapes: Iterable[tuple[str, Region]]) -> "Sheet":
         """Shapes with one label are united."""

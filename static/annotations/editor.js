@@ -36,8 +36,6 @@ function update() {
   control("size-slider").value = String(Math.log2(amount("size")));
   find("#tolerance-value").textContent = String(amount("tolerance"));
 
-  // Nobody should paint what they cannot see.
-  if (layer !== chosen("layer")) for (const eye of findAll("#classes li:has([name=layer]:checked) .eye input")) Object.assign(eye, { checked: true });
   [layer, hidden] = [chosen("layer"), findAll("#classes li:not(:has(.eye :checked))").map(({ dataset }) => dataset.key)];
   const outlined = control("outline").checked && !comparison;
   overlay.show(comparison?.mask ?? mask, comparison?.palette ?? shownClasses(), outlined);
@@ -48,6 +46,8 @@ document.addEventListener("input", ({ target }) => {
   if (target === control("size-slider")) control("size").value = String(Math.round(2 ** Number(control("size-slider").value)));
   announce("setting");
 });
+// Or the next key would be typed into the field.
+stage.addEventListener("pointerenter", () => findAll(".panel input[type=number]:focus")[0]?.blur());
 document.addEventListener("redrawn", () => {
   choose("layer", layer);
   for (const row of findAll("#classes li")) find(".eye input", HTMLInputElement, row).checked = !hidden.includes(row.dataset.key);

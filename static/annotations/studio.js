@@ -78,7 +78,10 @@ export function shownClasses() {
 
 /** Painting or erasing `runs` as the panel says. @param {number[]} runs @param {boolean} value */
 export function changesFor(runs, value) {
-  const every = !value && control("every-class").checked;
+  const every = !value && control("every-class").checked && control("every-class").checkVisibility();
+  // Nobody should paint what they cannot see.
+  const [eye] = findAll("#classes li:has([name=layer]:checked) .eye input:not(:checked)");
+  eye?.click();
   const layers = every ? shownClasses().map(([key]) => key) : [chosen("layer")].filter(Boolean);
   return layers.map((layer) => ({ layer, value, runs }));
 }

@@ -48,7 +48,7 @@ function paint(start, event, value) {
     move,
     end() {
       lastPoint = last;
-      if (!keepSketch().length && !value && !control("every-class").checked) {
+      if (!keepSketch().length && chosen("tool") === "eraser" && !control("every-class").checked && !value) {
         remark(gettext("Nothing of this class was there. Choose another, or tick “Erase from every class shown”."));
       }
     },

@@ -98,6 +98,7 @@ PERCENT_BOX = {"x": 20, "y": 25, "width": 60, "height": 50}
     [
         (coco({"size": [4, 5], "counts": [5, 3, 1, 1, 1, 1, 1, 1, 6]}), EXAMPLE),
         (coco({"size": [4, 5], "counts": "531N00005"}), EXAMPLE),
+        (coco({"size": ["4", "5"], "counts": "531N00005"}, "5", 4.0), EXAMPLE),
         (coco([[1, 1, 4, 1, 4, 3, 1, 3]]), BOX),
         (coco([], bbox=[1, 1, 3, 2]), BOX),
         (cvat('<mask label="crack" rle="0, 4, 2, 2, 1" left="1" top="1" width="3" height="3"/><tag/>'), EXAMPLE),
@@ -137,7 +138,9 @@ def test_a_soft_coloured_label_studio_brush_is_read_by_its_alpha():
         (cvat(""), "in.xml is empty"),
         (cvat('<cuboid label="x"/>'), "“cuboid”"),
         ("<annotations><track/></annotations>", "for video"),
-        ("<annotations><image", "in.xml cannot be read"),
+        ("<annotations><image", "in.xml is not valid XML"),
+        ("", "the file is empty"),
+        (coco([], width=None), "None × 4 px"),
         (studio(("brushlabels", {"rle": BRUSH[:12]})), "cut short"),
         ([{"image": "a.jpg", "annotation_id": 1}], "JSON-MIN"),
     ],

@@ -1,14 +1,16 @@
 import threading
+import tracemalloc
 import uuid
 
 import numpy as np
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
-from annotations.models import DraftTile
+from annotations.models import DraftTile, Edit, MaskSet, Mural
 from tests.support.editing import block, draft_of, stored_mask
 from tests.support.pictures import pixels_of, wall
-from tests.support.work import add_mural, paint
+from tests.support.work import add_mural, body, paint
 
 LEFT, RIGHT = block(10, 10, 60, 60), block(40, 40, 120, 90)
 
@@ -83,3 +85,32 @@ def test_history_shows_what_changed_and_goes_back_without_losing_anything(annota
     assert np.array_equal(draft_of(annotator, mural), LEFT)
     assert np.array_equal(pixels_of(annotator.get(revisions + "2/image/").content), LEFT ^ RIGHT)
     assert annotator.get(revisions + "2/difference/").data == since
+
+
+def stroke(client, mural, runs):
+    edit = {"id": uuid.uuid4(), "changes": [{"layer": "crack", "value": True, "runs": runs}]}
+    assert client.post(f"/api/murals/{mural.pk}/mask/edits/", edit).status_code == 200
+
+
+def test_a_mask_of_18000_by_14000_is_painted_and_exported_in_little_memory(annotator, mural):
+    Mural.objects.update(width=18_000, height=14_000)
+    tracemalloc.start()
+    stroke(annotator, mural, [0, 0, 1, 13_999, 17_000, 1000])
+    exports = [body(annotator.get(f"/api/murals/{mural.pk}/mask/export/?to={to}")) for to in ("coco", "cvat")]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert b'"area": 1001' in exports[0] and b'rle="0, 1, 251998999, 1000"' in exports[1]
+    assert peak < 18_000 * 14_000 / 8
+
+
+def test_stroke_5000_does_the_work_of_stroke_1(annotator, mural):
+    def queries(y):
+        with CaptureQueriesContext(connection) as made:
+            stroke(annotator, mural, [y, 0, 9])
+        return len(made)
+
+    first, mask_set = queries(0), MaskSet.main(mural)
+    Edit.objects.bulk_create(Edit(mask_set=mask_set, client_id=uuid.uuid4(), version=n) for n in range(2, 5000))
+    MaskSet.objects.update(version=4999)
+    assert queries(1) == first
+    assert len(annotator.get(f"/api/murals/{mural.pk}/mask/?since=4999&packed").content) < 200

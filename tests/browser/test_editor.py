@@ -95,7 +95,8 @@ def test_lasso_and_polygon_add_and_subtract_in_overlapping_classes(editor, api, 
 def test_the_wand_follows_its_tolerance_and_the_smart_brush_takes_only_the_crack(editor, api):
     pixels, line = wall(*SIZE), np.roll(crack(*SIZE), 130, 0) & box(200, 0, 400, 560)
     core, halo = box(208, 48, 304, 112), box(192, 32, 320, 128)
-    pixels[halo], pixels[core], pixels[line] = 205, 250, 10
+    flake = box(560, 96, 576, 112)
+    pixels[halo], pixels[core | flake], pixels[line] = 205, 250, 10
     page = editor(mural := api.mural(pixels))
     page.keyboard.press("w")
     page.get_by_label("Expand").fill("0")
@@ -105,6 +106,11 @@ def test_the_wand_follows_its_tolerance_and_the_smart_brush_takes_only_the_crack
     assert np.array_equal(on_server(page, api, mural), halo)
     press(page, "Undo")
     assert not on_server(page, api, mural).any()
+    page.get_by_label("Only what touches the click").uncheck()
+    stroke(page, (250, 80))
+    until(lambda: np.array_equal(on_server(page, api, mural), halo | flake))
+    press(page, "Undo")
+    saved(page)
 
     page.keyboard.press("s")
     rough = [(x, line[:, x].argmax() + (6 if x % 20 else -4)) for x in [*range(200, 400, 10), 399]]
@@ -150,9 +156,12 @@ def test_the_screen_and_the_server_agree_pixel_for_pixel(editor, api, ratio):
                 await new Promise(requestAnimationFrame);
                 const { viewer, overlay } = await import("/static/annotations/studio.js");
                 const { width, height } = overlay.canvas, { data } = overlay.context.getImageData(0, 0, width, height);
-                const at = (x) => viewer.world.getItemAt(0).imageToViewerElementCoordinates(new OpenSeadragon.Point(x, 0)).times(devicePixelRatio);
+                const image = viewer.world.getItemAt(0), point = (x) => new OpenSeadragon.Point(x, 0);
+                const at = (x) => image.imageToViewerElementCoordinates(point(x)).times(devicePixelRatio);
                 const flips = [];
-                for (let i = 0, last = 0; i < width * height; last = data[4 * i++ + 3]) if (data[4 * i + 3] !== last) flips.push(i);
+                for (let i = 0, last = 0; i < width * height; last = data[4 * i++ + 3]) {
+                    if (data[4 * i + 3] !== last) flips.push(i);
+                }
                 return [width, at(1).x - at(0).x, at(0).x, at(0).y, [...flips, width * height]];
             }"""
         )
@@ -295,7 +304,7 @@ def test_two_tabs_paint_one_tile_and_each_sees_both(editor, api, blank):
     until(lambda: in_browser(first) == in_browser(second) == runs_of(expected))
 
 
-def test_one_key_previews_the_fill(editor, api, shoot):
+def test_one_key_previews_the_fill(editor, api):
     pixels = np.full((*SIZE[::-1], 3), 60, np.uint8)
     pixels[295:305, 300:400] = 240
     page = editor(api.mural(pixels))
