@@ -28,7 +28,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.support.editing import look_at, open_editor, saved, sign_in
 from tests.support.pictures import wall
-from tests.support.site import Api, Site
+from tests.support.site import Api, Site, until
 
 WIDTH, HEIGHT, STROKES = 25_000, 20_000, 5_000
 CLASSES = ["damage", "peeling", "crack", "mould", "wrinkle", "lacuna"]
@@ -181,6 +181,8 @@ def preview(site: Site, known: dict, page: Page) -> None:
     api = Api(base_url=f"{site.url}/api/", headers={"Authorization": known["token"]}, timeout=120)
     api.ended(api.make("previews/warm/", mask=known["full"]))
     open_editor(page, known["mural"], f"?set={known['full']}")
+    long = api.make("restorations/", mural=known["mural"]["id"])
+    until(lambda: api.job(long["job"])["state"] != "queued")
     rng, times = np.random.default_rng(0), list[tuple[float, float]]()
     for scale in (0.1, 0.25, 0.5, 1, 1, 1, 2):
         look_at(page, *rng.uniform(2000, 18_000, 2), scale)
@@ -189,8 +191,10 @@ def preview(site: Site, known: dict, page: Page) -> None:
             page.keyboard.press("p")
             page.wait_for_function("() => document.querySelector('#stage').dataset.preview === 'shown'")
             page.keyboard.press("p")
+    assert api.job(long["job"])["state"] == "running", "The restoration was to run throughout."
+    api.delete(f"restorations/{long['id']}/")
     for label, (seconds, cpu) in {"median": np.median(times, 0), "slowest": np.max(times, 0)}.items():
-        print(f"Preview, {label} of {len(times)} views: {seconds:.2f} s ({cpu:.2f} s of CPU)")
+        print(f"Preview during a restoration, {label} of {len(times)} views: {seconds:.2f} s ({cpu:.2f} s of CPU)")
 
 
 PARTS = {"opening": opening, "painting": painting, "preview": preview}

@@ -380,6 +380,7 @@ def test_import_shows_coverage_and_the_report_measures_it(editor, api, blank, tm
         press(page, "Export")
     assert download.value.suggested_filename == "Cave-coco.json"
     page.get_by_role("link", name="Damage classes").click()
+    page.wait_for_url("**/classes/")
     with page.expect_response(re.compile("/api/classes/")):
         page.get_by_label("Treatment").first.select_option("recorded")
     page.goto(f"/murals/{blank['id']}/condition/")

@@ -38,7 +38,7 @@ class Command(BaseCommand):
         self.save(list(files.WRITERS[to](reading.sheets)), out, source)
         for sheet in reading.sheets:
             share = sheet.marked.area / (sheet.width * sheet.height)
-            self.stdout.write(f"{sheet.name}: {sheet.width} × {sheet.height} px, {share:.2%} masked")
+            self.stdout.write(f"{sheet.name}: {sheet.width} x {sheet.height} px, {share:.2%} masked")
         if reading.refused:
             raise CommandError("\n".join([f"{len(reading.refused)} left out:", *reading.refused]))
 
