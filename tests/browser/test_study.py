@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.support.pages import press
 from tests.support.pictures import crack, wall
+from tests.support.site import until
 from tests.support.studies import PHONE, at_trial, enrol
 
 
@@ -87,6 +88,13 @@ def test_a_bad_connection_and_a_double_tap_cost_no_vote_and_add_none(api, cave, 
     with page.expect_request_finished(lambda request: "trials/1/picture" in request.url):
         held[0].continue_()
     at_trial(page, "1 of 2")
+
+    touch, frame = page.context.new_cdp_session(page), page.locator(".pane").last.bounding_box()
+    x, y = frame["x"] + frame["width"] / 2, frame["y"] + frame["height"] / 2
+    for kind, spread in (("touchStart", [-30, 30]), ("touchMove", [-60, 60]), ("touchEnd", [])):
+        fingers = [{"id": finger, "x": x + offset, "y": y} for finger, offset in enumerate(spread)]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    until(lambda: [round(view[0], 1) for view in views(page)] == [2, 2], 10)
 
     page.context.set_offline(True)
     page.get_by_role("button", name="7").dblclick()

@@ -27,8 +27,9 @@ def among_raters(votes: Votes) -> dict[str, float]:
     """Alpha, and the intraclass correlations for absolute agreement: ICC(2,1) and ICC(2,k)."""
     single = average = math.nan
     if (parts := components(votes)) and np.ptp(votes.score):
-        error, panel = parts.rater + parts.noise, votes.score.size / np.unique(votes.row).size
-        single, average = parts.row / (parts.row + error), parts.row / (parts.row + error / panel)
+        signal, error = max(parts.row, 0), max(parts.rater, 0) + parts.noise
+        panel = votes.score.size / np.unique(votes.row).size
+        single, average = signal / (signal + error), signal / (signal + error / panel)
     return {"krippendorff_alpha": krippendorff_alpha(votes), "icc_single": single, "icc_average": average}
 
 

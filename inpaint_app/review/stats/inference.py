@@ -42,7 +42,7 @@ class Estimate(NamedTuple):
 
 
 class Components(NamedTuple):
-    """Variances, and the degrees of freedom of the last."""
+    """Variances, and the degrees of freedom of the last. The first two are unbiased, and so may be negative."""
 
     row: float
     rater: float
@@ -64,7 +64,7 @@ def components(votes: Votes) -> Components | None:
     noise = float(np.square(residual).sum() / freedom)
     # Within one rater, scores vary by row and by noise, and the other way about.
     by_row, by_rater = (
-        max(np.square(score - means(group, score)[group]).sum() / (score.size - group.max() - 1) - noise, 0)
+        np.square(score - means(group, score)[group]).sum() / (score.size - group.max() - 1) - noise
         for group in (rater, row)
     )
     return Components(by_row, by_rater, noise, freedom)
@@ -87,10 +87,13 @@ def crossed_mean(table: Votes) -> Estimate:
     if not (parts := components(table)):
         return Estimate(mean)
     noise = parts.noise * np.square(weight).sum()
-    by_mural = parts.row / murals + noise
-    by_rater = parts.rater * np.square(np.bincount(rater, weight)).sum() + noise
-    freedom = _satterthwaite((by_mural, murals - 1), (by_rater, rater.max()), (-noise, parts.freedom))
-    return Estimate(mean, by_mural + by_rater - noise, max(freedom, min(murals - 1, rater.max())))
+    # Flooring each component at zero would widen the intervals to 97.5% where it really is zero. These lower floors
+    # keep 95%, and still stop a few tied votes from looking certain.
+    by_mural = max(parts.row / murals + noise, noise / 4)
+    by_rater = max(parts.rater * np.square(np.bincount(rater, weight)).sum() + noise, noise / 4)
+    shared = min(noise, max(by_mural, by_rater))
+    freedom = _satterthwaite((by_mural, murals - 1), (by_rater, rater.max()), (-shared, parts.freedom))
+    return Estimate(mean, by_mural + by_rater - shared, max(freedom, min(murals - 1, rater.max())))
 
 
 def difference(first: Votes, second: Votes) -> tuple[Estimate, bool]:
