@@ -60,7 +60,7 @@ class Restoration(Record, Discardable):
     def bring(cls, mural: Mural, user: User | None, method: str, file: IO[bytes], name: str) -> "Restoration":
         """As `request`, with the fill taken from a picture that was restored elsewhere."""
         method = method_name(method, cls.outside_methods(mural.collection_id))
-        upload = keep_result(file, name, f"murals/{mural.pk}", mural.width, mural.height)
+        upload = keep_result(file, name, mural.width, mural.height)
         return cls._start(mural, user, "take_result", method=method, **upload)
 
     @classmethod

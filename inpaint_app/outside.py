@@ -1,11 +1,8 @@
 """Restorations made elsewhere: only their pixels under the mask are taken."""
 
-import hashlib
-import shutil
-import tempfile
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -13,21 +10,20 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from annotations.imaging import Cell, Image
-from annotations.imaging.colour import to_picture
+from annotations.imaging.colour import in_colours_of, to_picture
 from annotations.imaging.errors import blaming
 from annotations.imaging.files import open_upright
 from annotations.imaging.masks import encode_tile
 from annotations.imaging.patches import crop_cell, encode_fill
+from annotations.ingest import keep_original
 from inpaint_app.engine.arrays import Array, Mask
 from inpaint_app.engine.methods.registry import METHODS
 from inpaint_app.engine.sparse import SparseMask
-from muralsite.durable import move_into_place
 from muralsite.errors import Refusal
 
 LONGEST_NAME = 100
 # In levels of 255. Saving at another depth moves a pixel by up to one.
 TOLERANCE = 1.01
-PROFILE = "icc-profile-data"
 
 
 def method_name(typed: str, known: Iterable[str] = ()) -> str:
@@ -51,17 +47,10 @@ def open_result(path: Path, name: str, width: int, height: int) -> Image:
     return image
 
 
-def keep_result(file: IO[bytes], name: str, folder: str, width: int, height: int) -> dict[str, str]:
+def keep_result(file: IO[bytes], name: str, width: int, height: int) -> dict[str, str]:
     """Store the file byte for byte, and return the fields that describe it."""
-    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR / "tmp") as scratch:
-        copy = Path(scratch, "result" + PurePath(name).suffix.lower())
-        with copy.open("w+b") as target:
-            shutil.copyfileobj(file, target)
-            target.seek(0)
-            sha256 = hashlib.file_digest(target, "sha256").hexdigest()
-        open_result(copy, name, width, height)
-        upload = f"{folder}/upload-{sha256}{copy.suffix}"
-        move_into_place(copy, settings.DATA_DIR / upload)
+    _name, _image, sha256, upload = keep_original(file, name)
+    open_result(settings.DATA_DIR / upload, name, width, height)
     return {"upload": upload, "upload_name": name[-255:], "upload_sha256": sha256}
 
 
@@ -82,7 +71,7 @@ class OutsideFills:
     def __iter__(self) -> Iterator[tuple[Cell, bytes, bytes]]:
         cells = list(self.mask.frame.cells())
         with blaming(self.name):
-            result = _in_colours_of(self.original, self.result)
+            result = in_colours_of(self.original, self.result)
         for done, cell in enumerate(cells):
             self.progress(done / len(cells))
             theirs, ours = to_picture(crop_cell(result, cell), self.name), to_picture(crop_cell(self.original, cell))
@@ -90,16 +79,3 @@ class OutsideFills:
             self.ignored += changed_outside(255 * theirs, 255 * ours, tile)
             if tile.any():
                 yield cell, encode_tile(tile), encode_fill(theirs * tile[..., None], self.original)
-
-
-def _in_colours_of(original: Image, result: Image) -> Image:
-    """Editors convert to their own profile. Research code only drops it, and so keeps the original's numbers."""
-    wanted, found = (
-        image.get(PROFILE) if image.get_typeof(PROFILE) and image.interpretation in ("srgb", "rgb16") else None
-        for image in (original, result)
-    )
-    if found in (None, wanted):
-        return result
-    with tempfile.NamedTemporaryFile(suffix=".icc", buffering=0) as profile:
-        profile.write(wanted or b"")
-        return result[:3].icc_transform(profile.name if wanted else "srgb", embedded=True, intent="relative", depth=16)

@@ -3,9 +3,12 @@ import os
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.asgi import get_asgi_application
 from django.urls import get_resolver, path
+from django.utils.module_loading import import_string
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "muralsite.settings")
-pages = get_asgi_application()
+site = get_asgi_application()
+# By name, like the apps in `urls`: this package imports none of those above it.
+pages = import_string("inpaint_app.review.express.Express")(site)
 
 from channels.auth import AuthMiddlewareStack  # noqa: E402
 

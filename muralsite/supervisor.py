@@ -34,12 +34,12 @@ class Child:
             self.process, self.due = None, now + self.pause
         if not self.process and now >= self.due:
             self.due = now
-            # Its own session, so that Ctrl-C reaches only us and we stop the children in order.
+            # Its own group, so that Ctrl-C reaches only us. Not its own session, across which Linux ignores `nice`.
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "muralsite", *self.command],
                 stdin=subprocess.PIPE,
                 pass_fds=self.descriptors,
-                start_new_session=True,
+                process_group=0,
                 env=os.environ | {SUPERVISED: "1", "PYTHONPATH": os.pathsep.join(sys.path)},
             )
             logger.info("%s started, process %d", self.name, self.process.pid)

@@ -1,5 +1,6 @@
 """Between a file's own colour space, the screen's, and the three channels that methods work in."""
 
+import tempfile
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from annotations.imaging.errors import blaming
 
-# libvips' flatten wants the level of the image's own depth.
+PROFILE = "icc-profile-data"
 WHITE = {"uchar": 255, "ushort": 65535}
 
 
@@ -20,7 +21,7 @@ def colour_bands(image: pyvips.Image) -> int:
 def to_srgb(image: pyvips.Image) -> pyvips.Image:
     """Three 8-bit bands for the screen, with the profile applied and transparency shown as white."""
     colour = image[: colour_bands(image)]
-    if image.interpretation == "cmyk" or (image.get_typeof("icc-profile-data") and image.interpretation != "labs"):
+    if image.interpretation == "cmyk" or (image.get_typeof(PROFILE) and image.interpretation != "labs"):
         colour = colour.icc_transform("srgb", embedded=True, intent="relative", depth=8)
     colour = colour.colourspace("srgb")
     if image.bands > colour_bands(image) and image.format in WHITE:
@@ -56,13 +57,26 @@ def from_picture(picture: NDArray[np.float32], like: pyvips.Image) -> pyvips.Ima
 
 def _to_cmyk(rgb: pyvips.Image, like: pyvips.Image) -> pyvips.Image:
     lab, depth = rgb.icc_import(input_profile="srgb", intent="relative"), 8 if like.format == "uchar" else 16
-    if not like.get_typeof("icc-profile-data"):
+    if not like.get_typeof(PROFILE):
         return lab.icc_export(output_profile="cmyk", intent="relative", depth=depth)
     lab = lab.copy()
-    lab.set_type(pyvips.GValue.blob_type, "icc-profile-data", like.get("icc-profile-data"))
+    lab.set_type(pyvips.GValue.blob_type, PROFILE, like.get(PROFILE))
     return lab.icc_export(intent="relative", depth=depth)
 
 
 def to_array(image: pyvips.Image) -> NDArray[Any]:
     """(height, width, bands), where pyvips would drop every axis of length one."""
     return image.numpy().reshape(image.height, image.width, image.bands)
+
+
+def in_colours_of(original: pyvips.Image, result: pyvips.Image) -> pyvips.Image:
+    """Editors convert to their own profile. Research code only drops it, and so keeps the original's numbers."""
+    wanted, found = (
+        image.get(PROFILE) if image.get_typeof(PROFILE) and image.interpretation in ("srgb", "rgb16") else None
+        for image in (original, result)
+    )
+    if found in (None, wanted):
+        return result
+    with tempfile.NamedTemporaryFile(suffix=".icc", buffering=0) as profile:
+        profile.write(wanted or b"")
+        return result[:3].icc_transform(profile.name if wanted else "srgb", embedded=True, intent="relative", depth=16)

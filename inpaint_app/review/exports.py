@@ -3,20 +3,11 @@
 import csv
 import io
 import json
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from inpaint_app.review.results import Results
-
-# What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
-NOT_TEXT = re.compile(r"[\t\r']|\s*[-=+@]|[\d\s.,:/%()$€£-]+(e[-+]?\d+)?$|(true|false)$", re.I)
-
-
-def as_text(cell: Any) -> Any:
-    risky = isinstance(cell, str) and NOT_TEXT.match(unicodedata.normalize("NFKC", cell))
-    return f"'{cell}" if risky else cell
+from muralsite.spreadsheets import as_text
 
 
 def _csv(header: str, rows: Iterable[Sequence[Any]], results: Results) -> str:

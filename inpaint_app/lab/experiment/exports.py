@@ -9,10 +9,9 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from inpaint_app.lab.experiment.tables import Records, Table
+from muralsite.spreadsheets import as_text
 
 CASE_FIELDS = ("setup", "kind", "mural", "ratio", "given_ratio", "erosion", "sample", "seed")
-# A spreadsheet would take such a name for a formula, or a cave's number for a figure or a date.
-REINTERPRETED = re.compile(r"\s*[-=+@]|[\W\de]+$|(true|false)$", re.I)
 RECORD_FIELDS = ("seconds", "cpu_seconds", "device", "weights", "ignored_pixels")
 
 
@@ -38,10 +37,7 @@ def table_rows(tables: Sequence[Table]) -> Iterator[list[Any]]:
 
 
 def csv_text(rows: Iterable[Sequence[Any]]) -> str:
-    def inert(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and REINTERPRETED.match(value) else value
-
-    csv.writer(file := io.StringIO()).writerows(map(inert, row) for row in rows)
+    csv.writer(file := io.StringIO()).writerows(map(as_text, row) for row in rows)
     return file.getvalue()
 
 

@@ -6,10 +6,10 @@ from xml.etree import ElementTree
 import pytest
 
 from inpaint_app.engine.metrics.registry import METRICS
-from inpaint_app.review.exports import as_text
 from inpaint_app.review.models import Stimulus
 from inpaint_app.review.stats.analysis import analyse
 from inpaint_app.review.stats.reading import read_ratings
+from muralsite.spreadsheets import as_text
 from tests.support.pictures import pixels_of
 
 LEVELS = {"Telea": 4, "LaMa": 8, "Poor fill": 1}
