@@ -1,6 +1,6 @@
 """The editor on a 500 MP photograph with 5,000 strokes, in headless Chromium with no GPU, against the real `up`.
 
-    python benchmarks/editor.py [--folder DIR] [--only opening|painting|preview]
+    python benchmarks/editor.py [--folder DIR] [--only opening|painting|roaming|preview]
 
 The first run paints the photograph and builds its tiles in DIR, which takes some minutes; later runs reuse them.
 Linux only, since memory is read from /proc.
@@ -177,6 +177,15 @@ def painting(site: Site, known: dict, page: Page) -> None:
     paint(page, f"Stroke {STROKES:,}, whole wall in view, 500 px brush", 0.04)
 
 
+def roaming(site: Site, known: dict, page: Page) -> None:
+    """Fills every cache, for the sake of the memory figure."""
+    open_editor(page, known["mural"], f"?set={known['full']}")
+    rng = np.random.default_rng(0)
+    for scale in [0.1, 0.25, 0.5, 1, 4] * 8:
+        look_at(page, *rng.uniform(2000, 18_000, 2), scale)
+        page.wait_for_timeout(800)
+
+
 def preview(site: Site, known: dict, page: Page) -> None:
     api = Api(base_url=f"{site.url}/api/", headers={"Authorization": known["token"]}, timeout=120)
     api.ended(api.make("previews/warm/", mask=known["full"]))
@@ -197,7 +206,7 @@ def preview(site: Site, known: dict, page: Page) -> None:
         print(f"Preview during a restoration, {label} of {len(times)} views: {seconds:.2f} s ({cpu:.2f} s of CPU)")
 
 
-PARTS = {"opening": opening, "painting": painting, "preview": preview}
+PARTS = {"opening": opening, "painting": painting, "roaming": roaming, "preview": preview}
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ import { placement, TILE } from "./viewer.js";
 /** @typedef {{level: number, box: Box, stale?: Box, context?: OffscreenCanvasRenderingContext2D}} Picture Its boxes are in its level's pixels. */
 
 // A megabyte each.
-const MOST_PICTURES = 64;
+const MOST_PICTURES = 32;
 const MARGIN = 2;
 const EVERYWHERE = { left: 0, top: 0, right: 2 ** 24, bottom: 2 ** 24 };
 
@@ -38,7 +38,7 @@ export class Overlay {
   show(mask, palette, outlined) {
     if (mask === this.mask && String(palette) === String(this.palette) && outlined === this.outlined) return;
     Object.assign(this, { mask, palette, outlined });
-    this.pictures.clear();
+    this.forgetAllBut(0);
     this.changed(EVERYWHERE);
   }
 
@@ -116,8 +116,16 @@ export class Overlay {
       }
     }
     const inView = (Math.ceil(this.canvas.width / step) + 1) * (Math.ceil(this.canvas.height / step) + 1);
-    for (const key of this.pictures.keys()) {
-      if (this.pictures.size > Math.max(MOST_PICTURES, inView)) this.pictures.delete(key);
+    this.forgetAllBut(Math.max(MOST_PICTURES, inView));
+  }
+
+  /** @param {number} count */
+  forgetAllBut(count) {
+    for (const [key, { context }] of this.pictures) {
+      if (this.pictures.size <= count) return;
+      // Frees its pixels now, and not whenever garbage is next collected.
+      if (context) context.canvas.width = 0;
+      this.pictures.delete(key);
     }
   }
 

@@ -36,8 +36,9 @@ async function showFill(mine, request) {
   for (let tries = 0; ["queued", "running"].includes(preview.job.state); tries++) {
     // It may have ended meanwhile, which is as good.
     if (mine !== turn) return void api("POST", `${jobs}${preview.job.id}/cancel/`).catch(() => {});
-    if (tries === 25 && !request.patient) note.textContent = gettext("Preview: the worker is loading its model, or busy…");
-    await pause(tries < 25 && !request.patient ? 70 : 200);
+    if (tries === 15 && !request.patient) note.textContent = gettext("Preview: the worker is loading its model, or busy…");
+    // Each question takes time from the worker, on a small machine.
+    await pause(tries && tries < 15 && !request.patient ? 100 : 300);
     preview = await api("GET", `${previews}${preview.id}/`);
   }
   if (mine !== turn) return;

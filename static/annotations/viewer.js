@@ -37,7 +37,7 @@ export function createViewer(element) {
     visibilityRatio: 0.3,
     animationTime: 0.25,
     zoomPerScroll: 1.35,
-    maxImageCacheCount: 120,
+    maxImageCacheCount: 50,
     tileRetryMax: 3,
     gestureSettingsMouse: { clickToZoom: false, dblClickToZoom: true },
   });
