@@ -1,19 +1,12 @@
 // The photograph's own colours, from the tiles that the viewer has mostly fetched already.
 
-import { download } from "./download.js";
 import { both, filled, overlap, scaled, tidy } from "./runs.js";
 import { mask, source } from "./studio.js";
-import { TILE } from "./viewer.js";
+import { fetchBitmap, TILE } from "./viewer.js";
 
 /** @typedef {import("./runs.js").Box} Box */
 
 const MOST_PIXELS = 4_200_000;
-
-/** @param {number} level @param {number} column @param {number} row */
-async function tile(level, column, row) {
-  const response = await download(source.getTileUrl(source.maxLevel - level, column, row));
-  return createImageBitmap(await response.blob());
-}
 
 /** Part of the photograph, at native resolution unless that would be too much to work through at once. @param {Box} wanted */
 export async function readPatch(wanted, most = MOST_PIXELS) {
@@ -29,7 +22,7 @@ export async function readPatch(wanted, most = MOST_PIXELS) {
   for (let row = cells.top; row < cells.bottom; row++) {
     for (let column = cells.left; column < cells.right; column++) {
       drawn.push(
-        tile(level, column, row).then((bitmap) => {
+        fetchBitmap(source.getTileUrl(source.maxLevel - level, column, row)).then((bitmap) => {
           context.drawImage(bitmap, column * TILE - box.left, row * TILE - box.top);
           bitmap.close();
         }),

@@ -1,8 +1,25 @@
 // The deep-zoom viewer that the editor and the comparison share.
 
 import { complain, findAll } from "../muralsite/dom.js";
+import { download } from "./download.js";
 
 export const TILE = 512;
+
+/** @param {string} url */
+export const fetchBitmap = async (url) => createImageBitmap(await (await download(url)).blob());
+
+/** Not through an <img>, whose decoded pixels Chromium keeps for every tile ever seen. @param {any} job OpenSeadragon's. */
+async function downloadTileStart(job) {
+  try {
+    const bitmap = await fetchBitmap(job.src);
+    const context = Object.assign(document.createElement("canvas"), { width: bitmap.width, height: bitmap.height }).getContext("2d");
+    context?.drawImage(bitmap, 0, 0);
+    bitmap.close();
+    job.finish(context, null, "context2d");
+  } catch (error) {
+    job.fail(String(error), null);
+  }
+}
 
 /**
  * @param {HTMLElement} element Carries the mural's data-width, data-height and data-top-level.
@@ -18,6 +35,8 @@ export function tileSource({ dataset }, url) {
     tileSize: TILE,
     minLevel: 0,
     maxLevel: top,
+    downloadTileStart,
+    downloadTileAbort() {},
     /** @param {number} level @param {number} x @param {number} y */
     getTileUrl: (level, x, y) => `${base}${top - level}/${x}/${y}/`,
     /** @param {number} level @param {number} x @param {number} y */
