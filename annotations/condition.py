@@ -13,6 +13,7 @@ from django.db.models import Max, QuerySet, Sum
 from annotations.imaging import TILE
 from annotations.models import Collection, DamageClass, DraftTile, MaskSet, Mural
 from annotations.regions import Region
+from muralsite.spreadsheets import as_text
 
 # How far thinning looks past a tile: enough for a crack twice this wide.
 HALO = 48
@@ -104,18 +105,14 @@ def totals(extents: Sequence[Extent], murals: Iterable[Mural]) -> list[Extent]:
 
 
 def as_csv(extents: Iterable[Extent]) -> bytes:
-    def text(typed: str) -> str:
-        # A spreadsheet would run it as a formula.
-        return f"'{typed}" if typed.lstrip().startswith(("=", "+", "-", "@")) else typed
-
     file = io.StringIO()
     writer = csv.writer(file)
     measures = ["pixels", "percent", "area_cm2", "length_px", "length_cm"]
     writer.writerow(["mural", "mural_id", "class", "treatment", *measures])
     for extent in extents:
-        mural = [text(extent.mural.title), extent.mural.pk] if extent.mural else ["(all murals)", ""]
+        mural = [as_text(extent.mural.title), extent.mural.pk] if extent.mural else ["(all murals)", ""]
         values = [None if (value := getattr(extent, name)) is None else round(value, 4) for name in measures]
-        writer.writerow([*mural, text(extent.damage.name), extent.damage.treatment, *values])
+        writer.writerow([*mural, as_text(extent.damage.name), extent.damage.treatment, *values])
     # Without the mark, Excel garbles names that are not Latin.
     return file.getvalue().encode("utf-8-sig")
 

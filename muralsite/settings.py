@@ -104,6 +104,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER_DIR = DATA_DIR / "queue"
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://localhost//"
 if not os.environ.get("REDIS_URL"):
+    CELERY_BROKER_TRANSPORT = "muralsite.jobs.file_broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(BROKER_DIR),
         "data_folder_out": str(BROKER_DIR),

@@ -38,9 +38,9 @@ def collection(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
     found = get_object_or_404(Collection.visible_to(request.user), pk=pk)
     murals = (
         found.murals.filter(deleted_at=None)
-        .select_related("job")
+        .select_related("job", "ground_truth")
         .annotate(
-            masked=Exists(DraftTile.objects.filter(mask_set__mural=OuterRef("pk"), pixels__gt=0)),
+            masked=Exists(DraftTile.objects.filter(mask_set__mural=OuterRef("pk"), mask_set__name="", pixels__gt=0)),
             restored=Exists(Restoration.finished().filter(mural=OuterRef("pk"))),
             exhibited=Exists(Exhibit.live().filter(mural=OuterRef("pk"))),
         )

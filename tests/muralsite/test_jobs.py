@@ -1,11 +1,16 @@
 import errno
 import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
+from queue import Empty
 
 import pytest
 from django.utils import timezone
+from kombu import Connection
 
 from muralsite.errors import Refusal
+from muralsite.jobs.file_broker import Transport
 from muralsite.jobs.models import MOST_CRASHES, Job, Queue
 from muralsite.jobs.running import Run
 from tests.support.site import until
@@ -35,6 +40,26 @@ def rename(name):
             run.job.team.save()
 
     return work
+
+
+def test_the_file_broker_never_shows_a_worker_half_a_message(tmp_path):
+    folders = dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(tmp_path))
+
+    def channel():
+        return Connection(transport=Transport, transport_options=folders).channel()
+
+    def send():
+        sender = channel()
+        for number in range(300):
+            sender._put("cpu", {"number": number, "padding": "x" * 50_000})
+
+    reader, received = channel(), []
+    with ThreadPoolExecutor() as pool:
+        sending = pool.submit(send)
+        while not sending.done() or reader._size("cpu"):
+            with suppress(Empty):
+                received.append(reader._get("cpu")["number"])
+    assert sorted(received) == list(range(300))
 
 
 def test_only_one_worker_gets_a_job_and_a_live_lease_is_left_alone(job):

@@ -1,0 +1,24 @@
+"""kombu's filesystem transport, with messages that appear whole.
+
+Its own `_put` creates the file and then writes it. A worker that polls in between reads nothing, and dies.
+"""
+
+import time
+import uuid
+from pathlib import Path
+from typing import Any
+
+from kombu.transport import filesystem
+from kombu.utils.json import dumps
+
+
+class Channel(filesystem.Channel):
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
+        # Not synced, since the sweep repeats a message that is lost. Names sort by age.
+        draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}")
+        draft.write_text(dumps(payload))
+        draft.rename(f"{draft}.{queue}.msg")
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel
