@@ -42,6 +42,7 @@ class Panel:
             raise Refusal(_("Agreement needs independent masks from at least two people."))
         self.names = [str(mask.owner) for mask in masks]
         self.layers = [mask.layers() for mask in masks]
+        self.main = MaskSet.main(mural)
         self.classes = list(mural.collection.classes.all())
         self.nothing = Region(mural.width, mural.height)
 
@@ -77,5 +78,10 @@ class Panel:
         # People who agree that paint is lost often name it differently. That must not make it vanish.
         filled = [each.key for each in self.classes if each.treatment == Treatment.FILLED]
         unnamed = self.nothing.union(self.marked(filled), votes) - self.nothing.union(layers[key] for key in filled)
-        layers[UNCLASSIFIED] |= unnamed
+        if filled:
+            layers[UNCLASSIFIED if UNCLASSIFIED in filled else filled[0]] |= unnamed
+        # Independent masks start blank, so nobody was asked whether what is protected should stay so.
+        present = self.main.layers()
+        for key in (each.key for each in self.classes if each.treatment == Treatment.PROTECTED):
+            layers[key] |= present.get(key, self.nothing)
         return layers

@@ -76,7 +76,7 @@ class Restoration(Record, Discardable):
         if not any(tile.any() for _cell, tile in revision.to_fill()):
             raise Refusal(_("Nothing is masked for filling yet. Paint over the damage first."))
         new = cls(id=uuid.uuid4(), mural=mural, revision=revision, **fields)
-        new.requested_by, new.job = user, Job.submit(task, new.pk, mural.collection_id, Queue.GPU)
+        new.requested_by, new.job = user, Job.submit(task, new.pk, mural.collection_id, Queue.GPU, user)
         new.save()
         return new
 
@@ -111,10 +111,9 @@ class Restoration(Record, Discardable):
         return open_archive(settings.DATA_DIR / self.file, self.mural.working_path)
 
     def masks(self) -> tuple[SparseMask, SparseMask]:
-        """What to fill (filled classes, plus margin, minus protected), and all damage, which is never context."""
-        size = self.mural.width, self.mural.height
-        filled, recorded, protected = (SparseMask(*size, self.revision.tiles(each)) for each in Treatment)
-        return filled.dilated(self.margin) - protected, filled | recorded
+        """What to fill, with its margin; and all damage, which is never context."""
+        filled, spared, damage = treated(self.mural, self.revision)
+        return filled.dilated(self.margin) - spared, damage
 
 
 class GroundTruth(Record):
@@ -128,6 +127,12 @@ class GroundTruth(Record):
 
     def damage(self) -> SparseMask:
         return marked(self.mural, self.revision)
+
+
+def treated(mural: Mural, revision: Revision) -> tuple[SparseMask, SparseMask, SparseMask]:
+    """The filled classes; what neither they nor a margin may alter; and all damage, filled or only recorded."""
+    filled, recorded, protected = (SparseMask(mural.width, mural.height, revision.tiles(each)) for each in Treatment)
+    return filled, protected | (recorded - filled), filled | recorded
 
 
 def marked(mural: Mural, revision: Revision) -> SparseMask:

@@ -65,7 +65,7 @@ def _finish(run: Run, restoration: Restoration, **fields: Any) -> None:
     # Without a network, scoring is quick and should not wait behind other restorations.
     queue = Queue.GPU if any(metric.is_network for metric in metrics) else Queue.CPU
     with run.finishing():
-        scoring = Job.submit("score", restoration.pk, restoration.mural.collection_id, queue)
+        scoring = Job.submit("score", restoration.pk, restoration.mural.collection_id, queue, restoration.requested_by)
         Restoration.objects.filter(pk=restoration.pk).update(software=__version__, scoring=scoring, **fields)
 
 

@@ -25,6 +25,10 @@ def exception_handler(error: Exception, context: dict[str, Any]) -> Response | N
         return Response({"detail": str(error)}, 400)
     if isinstance(error, RequestDataTooBig):
         return Response({"detail": _("The request is too large.")}, 413)
+    if isinstance(error, RecursionError):
+        return Response({"detail": _("The request is nested too deeply.")}, 400)
+    if isinstance(error, OSError) and error.errno == errno.ENAMETOOLONG:
+        return Response({"detail": _("The file’s name is too long.")}, 400)
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:
         return Response({"detail": _("The server’s disk is full.")}, 507)
     return views.exception_handler(error, context)

@@ -17,6 +17,7 @@ from annotations.ingest import add_upload
 from annotations.models import Collection
 from muralsite.accounts.models import User
 from muralsite.api import caller, validated
+from muralsite.jobs.models import Job
 
 
 class CollectionSerializer(serializers.ModelSerializer):
@@ -64,6 +65,7 @@ class Collections(viewsets.ModelViewSet):
 
     def perform_destroy(self, instance: Collection) -> None:
         instance.discard()
+        Job.cancel_all(team=instance)
 
     @extend_schema(request=UploadSerializer, responses={201: IntakeSerializer})
     @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])

@@ -16,7 +16,7 @@ from annotations.imaging.alignment import aligned_tile, homography
 from annotations.imaging.pyramid import tile_jpeg
 from annotations.ingest import keep_original
 from annotations.models import Mural, Reference
-from muralsite.api import narrowed, validated
+from muralsite.api import caller, narrowed, validated
 from muralsite.errors import Refusal
 from muralsite.http import private_image
 from muralsite.jobs.api import JobSerializer
@@ -41,7 +41,14 @@ class ReferenceSerializer(serializers.ModelSerializer):
         file = validated_data.pop("file")
         path, image, _sha256, original = keep_original(file, file.name)
         size = {"width": image.width, "height": image.height}
-        return Reference.attach(mural, file_name=path.name[-255:], original=original, **size, **validated_data)
+        return Reference.attach(
+            mural,
+            caller(self.context["request"]),
+            file_name=path.name[-255:],
+            original=original,
+            **size,
+            **validated_data,
+        )
 
 
 class AlignmentSerializer(serializers.Serializer):

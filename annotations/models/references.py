@@ -41,9 +41,9 @@ class Reference(Record, Discardable):
 
     @classmethod
     @transaction.atomic
-    def attach(cls, mural: Mural, **fields: object) -> "Reference":
+    def attach(cls, mural: Mural, user: User, **fields: object) -> "Reference":
         new = uuid.uuid4()
-        job = Job.submit("build_reference", new, mural.collection_id, Queue.CPU)
+        job = Job.submit("build_reference", new, mural.collection_id, Queue.CPU, user)
         return mural.references.create(id=new, job=job, **fields)
 
     @classmethod

@@ -26,7 +26,7 @@ class Gallery(Record):
     def publish(cls, collection: Collection) -> "Gallery":
         """Open the gallery. If the curator has chosen nothing for it, every restored mural goes in."""
         gallery, _new = cls.objects.update_or_create(collection=collection, defaults={"published": True})
-        if not gallery.shown().exists():
+        if not gallery.exhibits.exists():
             restorations = Restoration.finished().filter(mural__collection=collection).select_related("mural")
             # The last one wins: the newest mask, by the default method if it has been used.
             ranked = restorations.alias(default=models.Q(method=DEFAULT_METHOD))
@@ -34,7 +34,7 @@ class Gallery(Record):
             for restoration in {each.mural_id: each for each in ranked}.values():
                 Exhibit.pin(restoration)
         if not gallery.shown().exists():
-            raise Refusal(_("Restore a mural first: the gallery shows each beside its restoration."))
+            raise Refusal(_("Restore a mural first, or choose a restoration for the gallery on its page."))
         return gallery
 
     def shown(self) -> models.QuerySet["Exhibit"]:

@@ -14,7 +14,8 @@ from inpaint_app.engine.arrays import Pixels
 from inpaint_app.engine.sparse import SparseMask
 from inpaint_app.lab.models import DamageSample, originals
 from inpaint_app.lab.walls import Wall
-from inpaint_app.models import Restoration, marked
+from inpaint_app.models import Restoration, marked, treated
+from muralsite.jobs.models import State
 
 
 def clean_walls(collection: Collection) -> list[Wall]:
@@ -28,10 +29,14 @@ def clean_walls(collection: Collection) -> list[Wall]:
 def damaged_walls(collection: Collection) -> list[Wall]:
     walls = []
     for name, mural, revision in _murals(collection):
+        # A photograph that cannot be decoded already says so on its own page.
+        if mural.job.state == State.FAILED:
+            continue
         if revision and (mask := SparseMask(mural.width, mural.height, revision.to_fill())).cells:
             brought = Restoration.finished().filter(revision=revision).exclude(upload="").order_by("created_at")
             results = {each.method: each.archive.composite for each in brought}
-            walls.append(Wall(name, partial(_open, mural), mask, results))
+            _filled, spared, damage = treated(mural, revision)
+            walls.append(Wall(name, partial(_open, mural), mask, results, spared, damage))
     return walls
 
 

@@ -28,6 +28,9 @@ class Wall:
     marked: SparseMask | None = None
     # Restorations made elsewhere for that mask, by method.
     results: Mapping[str, Callable[[Box], Image]] = field(default_factory=dict)
+    # What no margin may reach, and all damage, which is never context.
+    spared: SparseMask | None = None
+    unusable: SparseMask | None = None
 
     def pixels(self, image: Image) -> Pixels:
         with blaming(self.name):

@@ -7,7 +7,7 @@ from django.db.models.functions import Now
 from annotations.models import MaskSet
 from annotations.regions import Box
 from muralsite.accounts.models import User
-from muralsite.jobs.models import ACTIVE, Job, Queue, State
+from muralsite.jobs.models import Job, Queue
 from muralsite.records import Record
 
 LIFE = timedelta(minutes=5)
@@ -32,10 +32,9 @@ class Preview(Record):
     def request(cls, mask_set: MaskSet, user: User, box: Box, level: int, patient: bool) -> "Preview":
         Job.objects.filter(kind__in=("preview", "warm_preview"), created_at__lt=Now() - LIFE).delete()
         # Nobody will look at the views that this person has already left.
-        stale = Job.objects.filter(pk__in=cls.objects.filter(requested_by=user, mask_set=mask_set).values("job"))
-        stale.filter(state__in=ACTIVE).update(state=State.CANCELLED, finished_at=Now())
+        Job.cancel_all(pk__in=cls.objects.filter(requested_by=user, mask_set=mask_set).values("job"))
         new = uuid.uuid4()
-        job = Job.submit("preview", new, mask_set.mural.collection_id, Queue.CPU)
+        job = Job.submit("preview", new, mask_set.mural.collection_id, Queue.CPU, user)
         return cls.objects.create(
             id=new, mask_set=mask_set, requested_by=user, job=job, box=box, level=level, patient=patient
         )

@@ -143,6 +143,7 @@ class Crops(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
 
     def get_queryset(self) -> QuerySet[Crop]:
         mine = Crop.objects.filter(study__in=Study.visible_to(self.request.user))
+        mine = mine.exclude(study__launched_at=None, mural__deleted_at__isnull=False)
         return narrowed(mine, self.request, study="study")
 
     @extend_schema(parameters=[PictureSerializer], responses=PNG)

@@ -64,6 +64,8 @@ def revise(study: Study, user: User, preset: str = "", **choices: Any) -> None:
     found = study.collection.murals.filter(deleted_at=None).in_bulk(murals)
     if len(found) < len(set(murals)):
         raise Refusal(_("One of those murals is not in this collection."))
+    if found and not study.methods:
+        raise Refusal(_("Choose at least one method for those murals."))
     chosen = [each for mural in found.values() for each in _rivals(mural, study.methods, user)]
     study.restorations.set(chosen)
     # A crop stays as the curator left it, for as long as its mural's mask does.
@@ -98,7 +100,7 @@ def _rivals(mural: Mural, methods: Sequence[str], user: User) -> list[Restoratio
 
 def _prepare(study: Study) -> None:
     # Cancelling fences off the earlier job, which may be working from the earlier design.
-    Job.objects.filter(subject=study.pk, state__in=ACTIVE).update(state=State.CANCELLED, finished_at=timezone.now())
+    Job.cancel_all(subject=study.pk)
     study.job = Job.submit("prepare_study", study.pk, study.collection_id, Queue.CPU)
     study.save()
 

@@ -37,7 +37,13 @@ class SetField(serializers.ListField):
 
 class MuralsField(SetField):
     def get_attribute(self, instance: Study) -> list[Any]:
-        return sorted({each.mural_id for each in instance.restorations.all()})
+        # A launched study keeps its pictures of a mural that is deleted later.
+        chosen = (
+            instance.restorations.all()
+            if instance.launched_at
+            else instance.restorations.filter(mural__deleted_at=None)
+        )
+        return sorted({each.mural_id for each in chosen})
 
 
 class StudySerializer(serializers.ModelSerializer):

@@ -65,6 +65,7 @@ class Raters(viewsets.GenericViewSet):
         *(f"study__{name}" for name in ("deleted_at", "open", "fingerprint", "criteria", "points")),
     )
     lookup_field = "key"
+    lookup_value_regex = "[-A-Za-z0-9_]+"
 
     @extend_schema(request=EnrolmentSerializer)
     def create(self, request: Request) -> Response:

@@ -1,6 +1,6 @@
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, viewsets
+from rest_framework import permissions, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -30,6 +30,10 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
     def get_queryset(self) -> QuerySet[Job]:
         mine = super().get_queryset().filter(team__in=teams_of(self.request.user))
         return narrowed(mine, self.request, collection="team")
+
+    def check_object_permissions(self, request: Request, job: Job) -> None:
+        if request.method not in permissions.SAFE_METHODS and job.requested_by_id != request.user.pk:
+            job.team.require_curator(request.user)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])

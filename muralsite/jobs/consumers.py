@@ -46,7 +46,7 @@ class JobConsumer(AsyncWebsocketConsumer):
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         try:
             ids = [str(uuid.UUID(each)) for each in json.loads(text_data or "")["watch"][:MOST_WATCHED]]
-        except (ValueError, TypeError, KeyError, AttributeError):
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             return await self.send(json.dumps({"detail": 'Send {"watch": [job ids]}.'}))
         self.sent = dict.fromkeys(ids)
 

@@ -12,7 +12,7 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 from kombu.exceptions import KombuError
 
-from muralsite.accounts.models import Team
+from muralsite.accounts.models import Team, User
 from muralsite.errors import Refusal
 from muralsite.records import Record
 
@@ -49,6 +49,7 @@ class Job(Record):
     # The Celery task's name, and the id of the record that it works on.
     kind = models.CharField(max_length=40)
     subject = models.UUIDField()
+    requested_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     queue = models.CharField(max_length=20, choices=Queue)
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED)
     progress = models.FloatField(default=0)
@@ -68,10 +69,15 @@ class Job(Record):
         return self.state in ACTIVE
 
     @classmethod
-    def submit(cls, kind: str, subject: uuid.UUID, team_id: uuid.UUID, queue: Queue) -> "Job":
-        job = cls.objects.create(kind=kind, subject=subject, team_id=team_id, queue=queue)
+    def submit(cls, kind: str, subject: uuid.UUID, team_id: uuid.UUID, queue: Queue, by: User | None = None) -> "Job":
+        """Curators can cancel or retry it, and so can `by`."""
+        job = cls.objects.create(kind=kind, subject=subject, team_id=team_id, queue=queue, requested_by=by)
         transaction.on_commit(job.announce)
         return job
+
+    @classmethod
+    def cancel_all(cls, **which: Any) -> None:
+        cls.objects.filter(state__in=ACTIVE, **which).update(state=State.CANCELLED, finished_at=Now())
 
     def announce(self) -> None:
         from muralsite.celery import app

@@ -131,6 +131,14 @@ def test_the_curator_gets_agreement_disagreement_and_a_consensus(curator, annota
     assert np.array_equal(draft_of(curator, mural, "peeling"), A) and not draft_of(curator, mural, "damage").any()
 
 
+def test_a_consensus_keeps_what_the_main_mask_protects(curator, annotator, colleague, mural, independent):
+    paint(curator, mural, B, "protected")
+    for client, mask_set in zip((annotator, colleague), independent, strict=True):
+        paint_on(client, mask_set, A, "lacuna")
+    curator.post(f"/api/murals/{mural.pk}/mask/consensus/")
+    assert np.array_equal(draft_of(curator, mural, "protected"), B)
+
+
 def test_outsiders_see_none_of_it(curator, outsider, collection, mural):
     paint(curator, mural, A)
     of_mural = [

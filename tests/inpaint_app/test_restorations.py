@@ -4,8 +4,9 @@ from django.core.management import call_command
 
 from annotations.imaging.pyramid import has_tile
 from inpaint_app.engine.methods.registry import METHODS
+from inpaint_app.lab.models import LabRun
 from tests.support.pictures import crack, pixels_of, save, wall
-from tests.support.work import add_mural, body, paint, restore
+from tests.support.work import add_mural, body, paint, restore, work
 
 
 def downloaded(client, restoration):
@@ -52,6 +53,18 @@ def test_neither_mask_nor_margin_alters_protected_paint(annotator, mural):
     paint(annotator, mural, protected, "protected")
     changed = (downloaded(annotator, restore(annotator, mural, margin=5)) != wall()).any(2)
     assert not changed[protected].any() and changed[~crack()].any()
+
+
+def test_a_margin_spares_recorded_damage_in_restorations_and_experiments(curator, collection, mural):
+    repair, protected = np.roll(crack(), 7, 0) & ~crack(), np.roll(crack(), -7, 0) & ~crack()
+    for layer, mask in (("damage", crack()), ("repair", repair), ("protected", protected)):
+        paint(curator, mural, mask, layer)
+    result = downloaded(curator, restore(curator, mural, margin=8))
+    assert not (result != wall()).any(2)[repair | protected].any()
+    design = {"methods": ["telea"], "setups": ["real"], "metrics": ["brisque"], "margin": 8}
+    run = curator.post("/api/experiments/", {"collection": collection.pk, **design}).data
+    work()
+    assert np.array_equal(pixels_of(LabRun.objects.get(pk=run["id"]).folder / "results/telea/real-0000.png"), result)
 
 
 def test_an_unmasked_mural_is_refused_and_a_wholly_masked_one_fails_readably(annotator, mural):

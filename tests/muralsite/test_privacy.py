@@ -2,6 +2,7 @@ import pytest
 from django.core.management import call_command
 from django.urls import URLResolver, get_resolver
 
+from muralsite.jobs.models import Job
 from tests.support.pictures import crack
 from tests.support.work import paint, restore
 
@@ -68,6 +69,20 @@ def test_an_outsider_cannot_paint_restore_or_cancel(ids, mural, outsider):
     assert paint(outsider, mural, crack()).status_code == 404
     assert outsider.post("/api/restorations/", ids).status_code == 404
     assert outsider.post(f"/api/jobs/{ids['job']}/cancel/").status_code == 404
+
+
+def test_an_annotator_cancels_only_their_own_jobs_and_deleting_a_collection_cancels_all(ids, curator, annotator):
+    own, others, left = (
+        each.post("/api/restorations/", ids).data["job"]["id"] for each in (annotator, curator, curator)
+    )
+    assert [annotator.post(f"/api/jobs/{job}/cancel/").status_code for job in (own, others)] == [200, 403]
+    curator.delete(f"/api/collections/{ids['collection']}/")
+    assert Job.objects.get(pk=left).state == "cancelled"
+
+
+@pytest.mark.parametrize("body", ['{"expertise": "\\ud800"}', "[" * 100_000], ids=["surrogate", "deep"])
+def test_odd_json_is_refused(db, visitor, body):
+    assert visitor.post("/api/raters/", body, content_type="application/json").status_code == 400
 
 
 def routes(resolver, prefix=""):

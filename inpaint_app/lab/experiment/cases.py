@@ -126,11 +126,15 @@ def _cases_with_truth(
 def _real_cases(store: Store, design: Design, walls: Sequence[Wall], skipped: list[str]) -> Iterator[Case]:
     windows = ((wall, *window) for wall in walls for window in wall.damaged_windows())
     for number, (wall, box, picture, marked) in enumerate(windows):
-        if (mask := _widened(marked, design)).all():
+        spared, unusable = (each.read(box) if each else np.zeros_like(marked) for each in (wall.spared, wall.unusable))
+        mask = _widened(marked, design) & ~spared
+        if (mask | unusable).all():
             skipped.append(_("The mask of %(name)s leaves no intact paint to restore from.") % {"name": wall.name})
             continue
         facts = {"setup": "real", "mural": wall.name, "box": box, "seed": design.seed}
         case = _write(store, f"real-{number:04}", picture, mask, marked, **facts)
+        if (unusable & ~mask).any():
+            write_png(store.path("unusable", case.name), unusable)
         for method, read in wall.results.items():
             store.add_method(method)
             add_result(store, method, case, wall.pixels(read(box)))

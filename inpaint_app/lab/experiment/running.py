@@ -20,13 +20,14 @@ from inpaint_app.scoring import boxes_for, device_for
 from muralsite import __version__
 
 
-def restored(picture: Pixels, mask: Mask, method: str, seed: int) -> Pixels:
+def restored(picture: Pixels, mask: Mask, method: str, seed: int, unusable: Mask | None = None) -> Pixels:
     hole, result = SparseMask.from_array(mask), picture.copy()
     filled = restore(
         lambda box: picture[box.within(hole.frame)].astype(np.float32) / np.float32(255),
         hole,
         load_filler(method),
         seed=seed,
+        unusable=None if unusable is None else SparseMask.from_array(unusable),
     )
     for cell, tile, fill in filled:
         result[hole.box(cell).within(hole.frame)][tile] = (fill[tile] * 255).round()
@@ -98,9 +99,9 @@ class Runner:
         if method == UNRESTORED:
             return {"scores": {}}
         _warm_up(method)
-        picture, mask = self.store.given(case)
+        (picture, mask), unusable = self.store.given(case), self.store.unusable(case)
         started, spent = time.perf_counter(), time.process_time()
-        result = restored(picture, mask, method, case.seed)
+        result = restored(picture, mask, method, case.seed, unusable)
         record = {"seconds": time.perf_counter() - started, "cpu_seconds": time.process_time() - spent, "scores": {}}
         record |= {"device": load_filler(method).device, "threads": thread_count()}
         record |= {"weights": self.weights[method], "software": __version__}

@@ -4,6 +4,7 @@ experiment.json                    the design and the cases, written once all th
 inputs/{images,masks}/<case>.png   all that a method is given
 truth/<crop>.png                   the clean crops
 damage/<case>.png                  what is scored as damage, which the mask given may not match
+unusable/<case>.png                damage that is not filled, and must not serve as context
 results/<method>/method.json       the method's name
 results/<method>/<case>.{png,json} its result, and then how that was made and scored
 """
@@ -72,7 +73,7 @@ class Store:
         """Claim a new or empty folder, or clear what an interrupted preparation left in it."""
         mark = self.folder / ".experiment"
         if mark.exists():
-            for part in ("inputs", "truth", "damage", "results"):
+            for part in ("inputs", "truth", "damage", "unusable", "results"):
                 shutil.rmtree(self.folder / part, ignore_errors=True)
         elif self.folder.exists() and any(self.folder.iterdir()):
             raise Refusal(f"{self.folder} is neither empty nor an experiment. Choose a new folder.")
@@ -90,6 +91,9 @@ class Store:
 
     def damage(self, case: Case) -> Mask:
         return self._mask("damage", case)
+
+    def unusable(self, case: Case) -> Mask | None:
+        return self._mask("unusable", case) if self.path("unusable", case.name).exists() else None
 
     def truth(self, case: Case) -> Pixels | None:
         return read_srgb(self.path("truth", case.truth)) if case.truth else None

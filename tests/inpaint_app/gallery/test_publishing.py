@@ -55,3 +55,11 @@ def test_withdrawal_takes_effect_at_once(curator, collection, mural, restoration
     assert curator.delete(f"/api/{withdrawal.format(**ids)}/").status_code == 204
     assert visitor.get(tile, headers={"If-None-Match": seen["ETag"]}).status_code == 404
     assert visitor.get(f"/gallery/murals/{exhibit}/").status_code == 404 and not on_show(visitor)
+
+
+def test_deleting_the_only_chosen_mural_publishes_no_other(curator, collection, mural, restoration, visitor):
+    other = add_mural(collection, wall(seed=1))
+    paint(curator, other, crack())
+    curator.post("/api/exhibits/", {"restoration": restore(curator, other)["id"]})
+    curator.delete(f"/api/murals/{other.pk}/")
+    assert publish(curator, collection).status_code == 400 and not on_show(visitor)
