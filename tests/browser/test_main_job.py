@@ -124,5 +124,5 @@ def test_from_photograph_to_gallery(site, new_page, shoot, tmp_path):
     shoot(visitor, "sign-in")
 
     visitor.goto("/api/")
-    expect(visitor.get_by_role("button", name="Authorize")).to_be_visible()
+    expect(visitor.get_by_text("/api/assignments/").first).to_be_visible()
     assert "Traceback" not in site.output

@@ -22,6 +22,10 @@ from inpaint_app.engine.threads import in_parallel
 HANDOVER = (6, 20)
 
 
+def _neutral(picture: Picture) -> bool:
+    return all(np.abs(picture[..., channel] - picture[..., 1]).max() < 0.5 / 255 for channel in (0, 2))
+
+
 class Auto:
     context = 48
     reach = 12
@@ -71,4 +75,7 @@ class Auto:
             # Far from known pixels the network sees only fog, and the coarser scale knows better.
             share = np.clip((depth(window.hole) - HANDOVER[0]) / (HANDOVER[1] - HANDOVER[0]), 0, 1)[..., None]
             estimate = estimate + share * (window.guide - estimate)
+        if _neutral(window.picture) and (window.guide is None or _neutral(window.guide)):
+            # The network would tint an infrared or archive photograph that was saved as RGB.
+            estimate = np.repeat(estimate.mean(2, keepdims=True), 3, 2)
         return add_texture(add_motifs(estimate, window), window)

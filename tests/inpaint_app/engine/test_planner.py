@@ -92,6 +92,12 @@ def test_auto_continues_contours_and_grain_better_than_the_baseline():
     assert 0.5 < grain[0] / grain[1] < 1.5
 
 
+def test_a_grey_photograph_stays_grey():
+    mask = np.zeros((150, 200), bool)
+    mask[40:110, 50:150] = True
+    assert np.ptp(restored(np.repeat(wall()[..., :1], 3, 2), mask, "auto"), axis=2).max() < 0.1
+
+
 def test_a_seed_repeats_whatever_the_thread_count_and_another_differs(monkeypatch):
     truth, mask = wall(1100, 120), crack(1100, 120)
     monkeypatch.setenv("MURALSITE_THREADS", "3")
