@@ -64,7 +64,7 @@ def editor(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
 
 
 def align(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
-    reference = get_object_or_404(Reference.visible_to(request.user), pk=pk)
+    reference = get_object_or_404(Reference.visible_to(request.user).select_related("job"), pk=pk)
     mural = reference.mural
     context = {"reference": reference, "mural": mural, "curating": mural.collection.is_curated_by(request.user)}
     return render(request, "annotations/align.html", context)

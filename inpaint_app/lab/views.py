@@ -40,7 +40,7 @@ def lab(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
 
 
 def experiment(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
-    run = get_object_or_404(LabRun.visible_to(request.user), pk=pk, work=Work.EXPERIMENT)
+    run = get_object_or_404(LabRun.visible_to(request.user).select_related("job"), pk=pk, work=Work.EXPERIMENT)
     return render(request, "lab/experiment.html", {"run": run, "curating": run.collection.is_curated_by(request.user)})
 
 

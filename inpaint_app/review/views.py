@@ -23,10 +23,11 @@ from inpaint_app.review.serializers import BOUNDS
 
 
 def study(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
-    found = get_object_or_404(Study.visible_to(request.user), pk=pk)
-    context = {"study": found, "outlook": outlook(found)}
+    # Jobs are read before what they make. A page drawn from half-made work then shows a job, and redraws when it ends.
+    found = get_object_or_404(Study.visible_to(request.user).select_related("job", "scoring"), pk=pk)
+    context = {**({} if found.launched_at else _draft(found)), "study": found, "outlook": outlook(found)}
     if not found.launched_at:
-        return render(request, "review/design.html", context | _draft(found))
+        return render(request, "review/design.html", context)
     link = volunteer_link(request, found)
     local = urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1")
     context |= {"link": link, "prolific_link": link + PROLIFIC_QUERY, "local": local}
