@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from rest_framework import mixins, serializers, viewsets
-from rest_framework.generics import get_object_or_404
 
+from annotations.api.access import curated
 from annotations.formats.sheets import folded
 from annotations.models import Collection, DamageClass
 from annotations.models.collections import MOST_CLASSES
@@ -26,11 +26,10 @@ class DamageClassSerializer(serializers.ModelSerializer):
         validators: list[Any] = []
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        user, own = self.context["request"].user, self.instance
+        own = self.instance
         if isinstance(own, DamageClass):
             attrs["collection_id"] = own.collection_id
-        collection = get_object_or_404(Collection.visible_to(user), pk=attrs["collection_id"])
-        collection.require_curator(user)
+        collection = curated(self.context["request"], attrs["collection_id"])
         others = [each for each in collection.classes.all() if each != own]
         # Imports find a class by its name.
         if folded(attrs.get("name", "")) in {folded(each.name) for each in others}:

@@ -11,6 +11,7 @@ from rest_framework.generics import GenericAPIView, get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotations.api.access import curated
 from annotations.api.murals import JPEG, TILE_PATH, tile_place
 from annotations.imaging.pyramid import tile_jpeg
 from annotations.models import Collection, Mural
@@ -56,9 +57,7 @@ class Publication(GenericAPIView):
     serializer_class = GallerySerializer
 
     def get_object(self) -> Collection:
-        collection = get_object_or_404(Collection.visible_to(self.request.user), pk=self.kwargs["pk"])
-        collection.require_curator(self.request.user)
-        return collection
+        return curated(self.request, self.kwargs["pk"])
 
     @extend_schema(request=None)
     def put(self, request: Request, pk: str) -> Response:

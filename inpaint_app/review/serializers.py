@@ -4,9 +4,8 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from rest_framework import serializers
-from rest_framework.generics import get_object_or_404
 
-from annotations.models import Collection
+from annotations.api.access import curated
 from inpaint_app.review import drafting
 from inpaint_app.review.links import volunteer_link
 from inpaint_app.review.models import Anchor, Crop, Study
@@ -95,8 +94,7 @@ class StudySerializer(serializers.ModelSerializer):
     @transaction.atomic
     def create(self, validated_data: dict[str, Any]) -> Study:
         user, launch = caller(self.context["request"]), validated_data.pop("launch", False)
-        collection = get_object_or_404(Collection.visible_to(user), pk=validated_data.pop("collection_id"))
-        collection.require_curator(user)
+        collection = curated(self.context["request"], validated_data.pop("collection_id"))
         study = drafting.start(collection, user, **validated_data)
         if launch:
             drafting.launch(study)

@@ -1,18 +1,11 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from rest_framework import generics, mixins, permissions, viewsets
+from rest_framework import mixins, permissions, viewsets
 from rest_framework.request import Request
 
-from annotations.models import Collection
 from inpaint_app.lab.models import Kept
 from muralsite.api import narrowed
-
-
-def curated(request: Request, pk: Any) -> Collection:
-    collection = generics.get_object_or_404(Collection.visible_to(request.user), pk=pk)
-    collection.require_curator(request.user)
-    return collection
 
 
 class KeptViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):

@@ -13,10 +13,11 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotations.api.access import curated
 from annotations.api.murals import JPEG, MuralSerializer
 from annotations.models import Mural
 from inpaint_app.engine.damage.kinds import KINDS, Options
-from inpaint_app.lab.api.common import KeptViewSet, curated
+from inpaint_app.lab.api.common import KeptViewSet
 from inpaint_app.lab.arguments import explained
 from inpaint_app.lab.models import DamageSample
 from inpaint_app.limits import MOST_SEED

@@ -16,11 +16,12 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotations.api.access import curated
 from annotations.api.murals import FILE
 from inpaint_app.engine.damage.kinds import KINDS, PHOTOGRAPHED_KINDS
 from inpaint_app.engine.methods.registry import METHODS
 from inpaint_app.engine.metrics.registry import METRICS
-from inpaint_app.lab.api.common import KeptViewSet, curated
+from inpaint_app.lab.api.common import KeptViewSet
 from inpaint_app.lab.experiment.design import SETUPS, SMALLEST, Design
 from inpaint_app.lab.labels import KIND_LABELS
 from inpaint_app.lab.models import LabRun, Work, originals
