@@ -36,6 +36,12 @@ class Block(nn.Module):
         return x + self.second(F.silu(self.first(x)))
 
 
+def local_mean(picture: Tensor) -> Tensor:
+    """Over some 20 px each way."""
+    small = F.avg_pool2d(F.avg_pool2d(picture, 4), 5, 1, 2, count_include_pad=False)
+    return F.interpolate(small, scale_factor=4, mode="bilinear")
+
+
 def _blocks(width: int, count: int) -> nn.Sequential:
     return nn.Sequential(*(Block(width) for _ in range(count)))
 
@@ -60,8 +66,7 @@ class FillUNet(nn.Module):
 
         H and W are multiples of `self.multiple`. Known pixels come back unchanged.
         """
-        local = F.avg_pool2d(F.avg_pool2d(smooth, 4), 5, 1, 2, count_include_pad=False)
-        local = F.interpolate(local, scale_factor=4, mode="bilinear")
+        local = local_mean(smooth)
         x = F.pixel_unshuffle(torch.cat([(smooth - local) * 8, local - 0.5, hole * 2 - 0.5], 1), 2)
         x = self.encoders[0](self.stem(x.contiguous(memory_format=torch.channels_last)))
         skips = []

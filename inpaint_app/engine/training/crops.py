@@ -1,5 +1,6 @@
 """Training murals, split by photograph, and the augmented crops drawn from them."""
 
+from argparse import ArgumentTypeError
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,6 +27,12 @@ def split(folder: Path) -> tuple[list[Path], list[Path]]:
     return [path for path in paths if path not in held_out], held_out
 
 
+def crop_side(text: str) -> int:
+    if int(text) % 16 or int(text) < 32:
+        raise ArgumentTypeError("must be a multiple of 16, and at least 32.")
+    return int(text)
+
+
 def turn(rng: np.random.Generator, array: Array) -> Array:
     """One of the eight symmetries of a square."""
     return np.rot90(array[:: rng.choice([-1, 1])], int(rng.integers(4)))
@@ -43,16 +50,16 @@ class Crops:
         sides = np.sqrt([mural.size for mural in self.murals])
         self.chances = sides / sides.sum()
 
-    def plain(self, rng: np.random.Generator, size: int) -> Picture:
+    def plain(self, rng: np.random.Generator, size: int, zoom: float = 1.0) -> Picture:
         mural = self.murals[rng.choice(len(self.murals), p=self.chances)]
-        scale = rng.choice(list(SCALES), p=list(SCALES.values()))
+        scale = zoom * rng.choice(list(SCALES), p=list(SCALES.values()))
         crop = cut(rng, mural, min(round(size / scale), *mural.shape[:2]))
         crop = cv2.resize(crop, (size, size), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
         return crop.astype(np.float32) / np.float32(255)
 
-    def augmented(self, rng: np.random.Generator, size: int) -> Picture:
+    def augmented(self, rng: np.random.Generator, size: int, zoom: float = 1.0) -> Picture:
         """Turned and recoloured, since a few dozen murals hold too few palettes."""
-        crop = turn(rng, self.plain(rng, size))
+        crop = turn(rng, self.plain(rng, size, zoom))
         if rng.random() < 0.25:
             crop = crop[..., rng.permutation(3)]
         grey = crop.mean(2, keepdims=True)

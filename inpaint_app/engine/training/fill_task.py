@@ -1,6 +1,7 @@
 """What `auto`'s network learns: to fill procedural damage, first by L1 and then perceptually too."""
 
-from collections.abc import Callable, Iterator, Sequence
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -8,42 +9,26 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from inpaint_app.engine.arrays import Array, Mask, Picture, Pixels
-from inpaint_app.engine.damage import shapes
-from inpaint_app.engine.interpolate import push_pull
+from inpaint_app.engine.arrays import Array, Pixels
+from inpaint_app.engine.networks.storage import load_network
 from inpaint_app.engine.networks.unet import FillUNet
 from inpaint_app.engine.networks.vgg import VggFeatures
-from inpaint_app.engine.training.crops import Crops, cut, split, turn
+from inpaint_app.engine.training.cases import Holes, held_out_cases, hole_psnr, sheet, stacked, unstacked
+from inpaint_app.engine.training.crops import Crops, crop_side, split
 from inpaint_app.engine.training.muon import Muon
 
 VGG_TAPS = (2, 7, 14, 17)
 
 
-def draw_damage(rng: np.random.Generator, size: int, coverage: float) -> Mask:
-    kinds: list[shapes.Shape] = [shapes.cracks, shapes.flakes, shapes.lacunae, shapes.strokes]
-    chosen = rng.choice(4, int(rng.integers(1, 4)), replace=False, p=[0.35, 0.2, 0.35, 0.1])
-    return np.asarray(np.any([kinds[kind](rng, (size, size), coverage / len(chosen)) for kind in chosen], 0))
-
-
-def _stacked(cases: Sequence[tuple[Picture, Mask]]) -> Array:
-    """(N, height, width, 7): the truth, its interpolation and the hole."""
-    return np.stack([np.dstack([truth, push_pull(truth, hole), hole]) for truth, hole in cases])
-
-
-def _draw(crops: Crops, bank: Sequence[Mask], count: int, size: int, rng: np.random.Generator) -> Array:
-    def hole() -> Mask:
-        while True:
-            candidate = turn(rng, cut(rng, bank[int(rng.integers(len(bank)))], size))
-            if 0.08 < candidate.mean() < 0.65:
-                return candidate
-
-    return _stacked([(crops.augmented(rng, size), hole()) for _ in range(count)])
+def _draw(crops: Crops, holes: Holes, count: int, size: int, rng: np.random.Generator) -> Array:
+    return stacked([(crops.augmented(rng, size), holes.draw(rng, size)) for _ in range(count)])
 
 
 class FillTask:
     def __init__(
         self,
-        murals: Path,
+        training: Crops,
+        validation: Crops,
         device: torch.device,
         *,
         vgg: Path | None,
@@ -60,16 +45,13 @@ class FillTask:
         self.modules = nn.ModuleDict({"network": network or FillUNet()}).train().requires_grad_().to(device)
         self.optimizers: list[torch.optim.Optimizer] = [Muon(self.modules.parameters(), lr=0.012, vector_lr=0.003)]
         self.vgg = VggFeatures(vgg, VGG_TAPS).to(device) if vgg else None
-        training, validation = split(murals)
-        rng, held_out = np.random.default_rng(0), Crops(validation)
-        cases = _stacked([(held_out.plain(rng, 160), draw_damage(rng, 160, 0.18)) for _ in range(32)])
-        self.held_out = torch.from_numpy(cases).to(device)
-        # Denser than most real damage: only masked pixels teach anything.
-        bank = [draw_damage(rng, max(256, 2 * crop), rng.uniform(0.15, 0.45)) for _ in range(masks)]
-        self.draw: Callable[[np.random.Generator], Array] = partial(_draw, Crops(training), bank, batch, crop)
+        rng = np.random.default_rng(0)
+        self.held_out = held_out_cases(rng, validation).to(device)
+        holes = Holes(rng, masks, max(256, 2 * crop))
+        self.draw: Callable[[np.random.Generator], Array] = partial(_draw, training, holes, batch, crop)
 
     def losses(self, batch: Tensor, step: int) -> Iterator[Tensor]:
-        truth, smooth, hole = batch.permute(0, 3, 1, 2).split(3, 1)
+        truth, smooth, hole = unstacked(batch)
         filled = self.modules["network"](smooth, hole)
         loss = (filled - truth).abs().mean()
         if self.vgg and step >= self.perceptual_from:
@@ -79,18 +61,43 @@ class FillTask:
         yield loss
 
     def validate(self, network: nn.Module) -> tuple[dict[str, float], Pixels]:
-        truth, smooth, hole = self.held_out.permute(0, 3, 1, 2).split(3, 1)
+        truth, smooth, hole = unstacked(self.held_out)
         filled = network(smooth, hole).clamp(0, 1)
-        squared = (filled - truth).square().mean(1).sum((1, 2)) / hole.sum((1, 2, 3))
-        scores = {"hole_psnr": -10 * squared.log10().mean(), "loss": (filled - truth).abs().mean()}
+        scores = {"hole_psnr": hole_psnr(filled, truth, hole), "loss": (filled - truth).abs().mean()}
         if self.vgg:
             scores["perceptual"] = self._perceptual(filled, truth)
             scores["loss"] += self.perceptual_weight * scores["perceptual"]
-        rows = [torch.cat(list(images[:10]), 2) for images in (truth.maximum(hole), filled, truth)]
-        sheet = (torch.cat(rows, 1) * 255).round().byte().permute(1, 2, 0).cpu().numpy()
-        return {name: round(value.item(), 5) for name, value in scores.items()}, sheet
+        return {name: round(value.item(), 5) for name, value in scores.items()}, sheet(
+            truth.maximum(hole), filled, truth
+        )
 
     def _perceptual(self, filled: Tensor, truth: Tensor) -> Tensor:
         assert self.vgg
         pairs = zip(self.vgg(filled), self.vgg(truth), strict=True)
         return torch.stack([(a - b).square().sum(1).mean() for a, b in pairs]).sum()
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.set_defaults(steps=12000)
+    parser.add_argument("--batch", type=int, default=8)
+    parser.add_argument("--crop", type=crop_side, default=96, help="a multiple of 16")
+    parser.add_argument("--vgg", type=Path, help="VGG-16 as safetensors, for the perceptual loss")
+    parser.add_argument("--perceptual-from", type=int, default=5000, metavar="STEP")
+    parser.add_argument("--perceptual-batch", type=int, default=1, help="how many crops of a batch VGG judges")
+    parser.add_argument("--perceptual-weight", type=float, default=0.02, help="much more paints a fine grid")
+
+
+def from_arguments(args: Namespace) -> FillTask:
+    training, validation = map(Crops, split(args.murals))
+    return FillTask(
+        training,
+        validation,
+        args.device,
+        vgg=args.vgg,
+        batch=args.batch,
+        crop=args.crop,
+        perceptual_from=args.perceptual_from,
+        perceptual_batch=args.perceptual_batch,
+        perceptual_weight=args.perceptual_weight,
+        network=load_network(args.start_from, FillUNet) if args.start_from else None,
+    )

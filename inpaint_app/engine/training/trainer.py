@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from PIL import Image
 from safetensors.torch import load_file
-from torch import Tensor, nn
+from torch import Tensor, distributed, nn
 from torch.utils.data import DataLoader, Dataset
 
 from inpaint_app.engine.arrays import Array, Pixels
@@ -45,7 +45,7 @@ class Schedule:
     validate_every: int = 500
 
     def rate(self, step: int) -> float:
-        return min(1.0, (step + 1) / self.warmup, (self.steps - step) / (self.cooldown * self.steps))
+        return min(1.0, (step + 1) / self.warmup, (self.steps - step) / max(self.cooldown * self.steps, 1))
 
 
 @dataclass
@@ -54,16 +54,25 @@ class Batches(Dataset[tuple[int, Array]]):
 
     draw: Callable[[np.random.Generator], Array]
     seed: int
+    rank: int = 0
 
     def __getitem__(self, step: int) -> tuple[int, Array]:
-        rng = np.random.default_rng([self.seed, step])
+        rng = np.random.default_rng([self.seed, step, self.rank])
         return int(rng.integers(2**62)), self.draw(rng)
 
 
 class Trainer:
-    """Keeps `checkpoint.safetensors`, `best.safetensors`, `log.jsonl` and `sheet-*.jpg` in `folder`."""
+    """Keeps `checkpoint.safetensors`, `best.safetensors`, `log.jsonl` and `sheet-*.jpg` in `folder`.
 
-    def __init__(self, task: Task, schedule: Schedule, folder: Path, device: torch.device) -> None:
+    Under `torchrun` each process draws its own batches, their gradients are averaged, and the first keeps the files.
+    """
+
+    def __init__(
+        self, task: Task, schedule: Schedule, folder: Path, device: torch.device, earlier_minutes: float = 0.0
+    ) -> None:
+        """`earlier_minutes` is how long the weights to fine-tune had been trained."""
+        self.earlier_minutes = earlier_minutes
+        self.rank = distributed.get_rank() if distributed.is_initialized() else 0
         self.task, self.schedule, self.folder, self.device = task, schedule, folder, device
         self.average = copy.deepcopy(task.modules["network"]).eval().requires_grad_(False)
         self.saved = nn.ModuleDict({"task": task.modules, "average": self.average})
@@ -80,20 +89,22 @@ class Trainer:
         """Train until the schedule or the time budget ends. Running again continues bit for bit on a CPU."""
         if not self.step:
             # Weights to fine-tune stay the best until something beats them.
-            report(self._validate())
+            self._validate(report)
         saved_at = started = time.monotonic()
         deadline = started + minutes * 60
-        batches, steps = Batches(self.task.draw, self.schedule.seed), range(self.step, self.schedule.steps)
+        batches, steps = Batches(self.task.draw, self.schedule.seed, self.rank), range(self.step, self.schedule.steps)
         for seed, batch in DataLoader(batches, batch_size=None, sampler=steps, num_workers=loaders):
             torch.manual_seed(seed)
             self._advance(batch.to(self.device))
             self.seconds += time.monotonic() - started
             if self.step % self.schedule.validate_every == 0 or self.step == self.schedule.steps:
-                report(self._validate())
+                self._validate(report)
             if time.monotonic() - saved_at > 60:
                 self._save()
                 saved_at = time.monotonic()
-            if (started := time.monotonic()) >= deadline:
+            started = time.monotonic()
+            # Together, or one process would wait for ever on another that had stopped.
+            if self._averaged(torch.tensor(float(started >= deadline), device=self.device)):
                 break
         self._save()
 
@@ -104,10 +115,13 @@ class Trainer:
         for optimizer in self.task.optimizers:
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
                 loss = next(losses)
-            if not loss.isfinite():
+            if not self._averaged(loss.detach().clone()).isfinite():
                 raise FloatingPointError(f"The loss is {loss.item()} at step {self.step}; the checkpoint is untouched.")
             optimizer.zero_grad()
             loss.backward()
+            for parameter in (each for group in optimizer.param_groups for each in group["params"]):
+                if parameter.grad is not None:
+                    self._averaged(parameter.grad)
             optimizer.step()
         self.step += 1
         share = 1 - min(self.schedule.ema, self.step / (self.step + 9))
@@ -115,7 +129,16 @@ class Trainer:
         for name, value in self.average.state_dict().items():
             value.copy_(value.lerp(live[name], share) if value.is_floating_point() else live[name])
 
-    def _validate(self) -> dict[str, Any]:
+    def _averaged(self, tensor: Tensor) -> Tensor:
+        """In place, over all processes."""
+        if distributed.is_initialized():
+            distributed.all_reduce(dense := tensor.contiguous())
+            tensor.copy_(dense / distributed.get_world_size())
+        return tensor
+
+    def _validate(self, report: Callable[[dict[str, Any]], None]) -> None:
+        if self.rank:
+            return
         with torch.no_grad():
             scores, sheet = self.task.validate(self.average)
         row = {"step": self.step, "minutes": round(self.seconds / 60, 1), **scores}
@@ -124,10 +147,13 @@ class Trainer:
             print(json.dumps(row), file=log)
         if scores["loss"] < self.best:
             self.best = scores["loss"]
-            save_network(self.folder / "best.safetensors", self.average, validation=row)
-        return row
+            minutes = round(self.earlier_minutes + self.seconds / 60, 1)
+            save_network(self.folder / "best.safetensors", self.average, validation=row, minutes=minutes)
+        report(row)
 
     def _save(self) -> None:
+        if self.rank:
+            return
         tensors = dict(self.saved.state_dict())
         for number, optimizer in enumerate(self.task.optimizers):
             for index, state in optimizer.state_dict()["state"].items():

@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 from inpaint_app.engine.methods.registry import METHODS, WEIGHTS
 from inpaint_app.engine.networks.storage import load_network, read_facts
 from inpaint_app.engine.networks.unet import FillUNet
-from inpaint_app.engine.training.crops import split
+from inpaint_app.engine.training.crops import Crops, split
 from inpaint_app.engine.training.fill_task import FillTask
 from inpaint_app.engine.training.pack import pack
 from inpaint_app.engine.training.trainer import Schedule, Trainer
@@ -28,7 +28,7 @@ def trainer(murals, folder, steps):
     torch.manual_seed(0)
     torch.set_num_threads(1)
     options = {"vgg": None, "batch": 4, "crop": 32, "perceptual_from": 0, "perceptual_batch": 0, "masks": 4}
-    task = FillTask(murals, CPU, network=FillUNet((16, 16), (1, 1)), **options)
+    task = FillTask(*map(Crops, split(murals)), CPU, network=FillUNet((16, 16), (1, 1)), **options)
     return Trainer(task, Schedule(steps, warmup=2, validate_every=steps // 2), folder, CPU)
 
 
