@@ -6,8 +6,9 @@ from annotations.imaging import Image
 from annotations.imaging.colour import to_picture
 from annotations.imaging.masks import encode_tile
 from annotations.imaging.patches import encode_fill
+from inpaint_app.engine.methods.base import Progress
 from inpaint_app.engine.methods.registry import load_filler
-from inpaint_app.engine.planner import MaskError, Progress, restore
+from inpaint_app.engine.planner import MaskError, restore
 from inpaint_app.engine.sparse import Cell, SparseMask
 from muralsite.errors import Refusal
 

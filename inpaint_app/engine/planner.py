@@ -7,21 +7,19 @@ the method's reach are first restored at half the scale, and so on upward.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import cv2
 import numpy as np
 
 from inpaint_app.engine.arrays import Array, Mask, Picture
 from inpaint_app.engine.interpolate import resize
-from inpaint_app.engine.methods.base import Filler, Window
+from inpaint_app.engine.methods.base import Filler, Progress, Window
 from inpaint_app.engine.sparse import Box, Cell, SparseMask, depth
 from inpaint_app.engine.threads import thread_count
 
 # Returns that box of the mural as (height, width, 3).
 Read = Callable[[Box], Picture]
-# Told the share done. It may raise, to cancel.
-Progress = Callable[[float], None]
 
 SMALLEST_WINDOW = 256
 # Below this share of intact paint, a window borrows exemplars from a neighbour.
@@ -49,12 +47,16 @@ def restore(
         raise MaskError("The mask covers the whole image, which leaves no intact paint to restore from.")
     finest = Level(read, hole, filler, seed, 0)
     batches = finest.plan(set(mask.cells))
-    sizes = np.cumsum(
-        [sum(level.windows[c].width * level.windows[c].height for c in cells) for level, cells in batches]
-    )
-    for (level, cells), done in zip(batches, sizes, strict=True):
-        level.fill(cells)
-        progress(float(done / sizes[-1]))
+    sizes = [sum(level.windows[c].width * level.windows[c].height for c in cells) for level, cells in batches]
+    done, total = 0, sum(sizes)
+
+    def advance(size: int, share: float) -> None:
+        progress((done + share * size) / total)
+
+    for (level, cells), size in zip(batches, sizes, strict=True):
+        level.fill(cells, partial(advance, size))
+        advance(size, 1)
+        done += size
     for cell, tile in mask.tiles():
         yield cell, tile, finest.fill_of(cell)
 
@@ -93,9 +95,9 @@ class Level:
             batches += [(self, round_[start : start + size]) for start in range(0, len(round_), size)]
         return batches
 
-    def fill(self, cells: list[Cell]) -> None:
+    def fill(self, cells: list[Cell], progress: Progress) -> None:
         windows = [self._window(cell) for cell in cells]
-        for cell, window, picture in zip(cells, windows, self.filler.fill(windows), strict=True):
+        for cell, window, picture in zip(cells, windows, self.filler.fill(windows, progress), strict=True):
             self.fills[cell] = (np.clip(picture[window.wanted], 0, 1) * 65535).round().astype(np.uint16)
 
     def fill_of(self, cell: Cell) -> Picture:

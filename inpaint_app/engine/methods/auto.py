@@ -1,6 +1,5 @@
 """The default method: a network for colour and contours, then the wall's own motifs and texture."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,9 +9,10 @@ import torch
 from inpaint_app.engine.arrays import Array, Picture
 from inpaint_app.engine.devices import best_device
 from inpaint_app.engine.interpolate import push_pull
-from inpaint_app.engine.methods.base import Window
+from inpaint_app.engine.methods.base import Progress, Window
 from inpaint_app.engine.methods.exemplar import add_texture
 from inpaint_app.engine.methods.motifs import add_motifs
+from inpaint_app.engine.methods.windows import Batcher, cut_to, mirrored_out
 from inpaint_app.engine.networks.storage import load_network
 from inpaint_app.engine.networks.unet import FillUNet
 from inpaint_app.engine.sparse import depth
@@ -22,10 +22,6 @@ from inpaint_app.engine.threads import in_parallel
 HANDOVER = (6, 20)
 
 
-def _neutral(picture: Picture) -> bool:
-    return all(np.abs(picture[..., channel] - picture[..., 1]).max() < 0.5 / 255 for channel in (0, 2))
-
-
 class Auto:
     context = 48
     reach = 12
@@ -33,8 +29,9 @@ class Auto:
     def __init__(self, weights: Path, device: str | None = None) -> None:
         self.device = device or best_device()
         self.network = load_network(weights, FillUNet).to(self.device)
+        self.batcher = Batcher(16)
 
-    def fill(self, windows: Sequence[Window]) -> list[Picture]:
+    def fill(self, windows: Sequence[Window], progress: Progress) -> list[Picture]:
         if self.device == "cuda":
             estimates = self._estimate(in_parallel(self._inputs, windows))
             return in_parallel(lambda pair: self._finish(*pair), zip(estimates, windows, strict=True))
@@ -53,29 +50,21 @@ class Auto:
             picture, hole = window.guide, ~hole
         # A GPU gains from batches, which need windows of one size; a CPU only pays for the padding.
         multiple = 128 if self.device == "cuda" else self.network.multiple
-        padding = [(0, -side % multiple) for side in hole.shape]
-        return np.pad(np.dstack([push_pull(picture, hole), hole]), (*padding, (0, 0)), "symmetric")
+        return mirrored_out(np.dstack([push_pull(picture, hole), hole]), multiple)
 
     @torch.inference_mode()
     def _estimate(self, inputs: list[Array]) -> list[Picture]:
-        batches = defaultdict(list)
-        for index, each in enumerate(inputs):
-            batches[each.shape].append(index)
-        estimates: dict[int, Picture] = {}
-        for indices in batches.values():
-            batch = torch.from_numpy(np.stack([inputs[index] for index in indices])).to(self.device)
+        def run(places: list[int]) -> list[Picture]:
+            batch = torch.from_numpy(np.stack([inputs[place] for place in places])).to(self.device)
             filled = self.network(*batch.permute(0, 3, 1, 2).split(3, 1)).clamp(0, 1)
-            estimates.update(zip(indices, filled.permute(0, 2, 3, 1).cpu().numpy(), strict=True))
-        return [estimates[index] for index in range(len(inputs))]
+            return list(filled.permute(0, 2, 3, 1).cpu().numpy())
+
+        return self.batcher.run([each.shape for each in inputs], run)
 
     def _finish(self, estimate: Picture, window: Window) -> Picture:
-        height, width = window.hole.shape
-        estimate = np.ascontiguousarray(estimate[:height, :width])
+        estimate = cut_to(window, estimate)
         if window.guide is not None:
             # Far from known pixels the network sees only fog, and the coarser scale knows better.
             share = np.clip((depth(window.hole) - HANDOVER[0]) / (HANDOVER[1] - HANDOVER[0]), 0, 1)[..., None]
             estimate = estimate + share * (window.guide - estimate)
-        if _neutral(window.picture) and (window.guide is None or _neutral(window.guide)):
-            # The network would tint an infrared or archive photograph that was saved as RGB.
-            estimate = np.repeat(estimate.mean(2, keepdims=True), 3, 2)
         return add_texture(add_motifs(estimate, window), window)

@@ -1,10 +1,13 @@
 """What a method is given, and what it promises."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from inpaint_app.engine.arrays import Mask, Picture
+
+# Told the share done. It may raise, to cancel.
+Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True)
@@ -30,5 +33,8 @@ class Filler(Protocol):
     reach: int
     device: str
 
-    def fill(self, windows: Sequence[Window]) -> list[Picture]:
-        """One picture for each window, of its size. Only the `wanted` pixels are used."""
+    def fill(self, windows: Sequence[Window], progress: Progress) -> list[Picture]:
+        """One picture for each window, of its size. Only the `wanted` pixels are used.
+
+        A slow method calls `progress` as it goes, on the caller's thread.
+        """

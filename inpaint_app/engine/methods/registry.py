@@ -18,6 +18,8 @@ class Method:
     description: str
     builder: str
     weights: Path | None = None
+    # Takes many seconds for each 256 px of damage on a CPU, so nothing runs it unasked.
+    slow: bool = False
 
     def weights_sha256(self) -> str:
         return hashlib.sha256(self.weights.read_bytes()).hexdigest() if self.weights else ""
@@ -32,6 +34,37 @@ METHODS = {
             "A network continues the contours; the mural’s own intact paint supplies the texture.",
             "inpaint_app.engine.methods.auto:Auto",
             WEIGHTS / "auto.safetensors",
+        ),
+        Method(
+            "apldiff-fast",
+            "APLDiff, fast",
+            "A diffusion model in a few steps. Each seed gives another plausible fill.",
+            "inpaint_app.engine.methods.diffusion:ApldiffFast",
+            WEIGHTS / "apldiff.safetensors",
+        ),
+        Method(
+            "apldiff",
+            "APLDiff",
+            "The paper’s two-scale diffusion sampler, as published.",
+            "inpaint_app.engine.methods.diffusion:Apldiff",
+            WEIGHTS / "apldiff.safetensors",
+            slow=True,
+        ),
+        Method(
+            "repaint",
+            "RePaint",
+            "A baseline of the APLDiff paper, on APLDiff’s weights.",
+            "inpaint_app.engine.methods.diffusion:Repaint",
+            WEIGHTS / "apldiff.safetensors",
+            slow=True,
+        ),
+        Method(
+            "copaint",
+            "CoPaint",
+            "Another baseline of the APLDiff paper, on the same weights.",
+            "inpaint_app.engine.methods.diffusion:Copaint",
+            WEIGHTS / "apldiff.safetensors",
+            slow=True,
         ),
         Method(
             "telea",

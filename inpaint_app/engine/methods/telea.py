@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from inpaint_app.engine.arrays import Picture
-from inpaint_app.engine.methods.base import Window
+from inpaint_app.engine.methods.base import Progress, Window
 from inpaint_app.engine.sparse import depth
 from inpaint_app.engine.threads import in_parallel
 
@@ -18,7 +18,7 @@ class Telea:
     reach = 56
     device = "cpu"
 
-    def fill(self, windows: Sequence[Window]) -> list[Picture]:
+    def fill(self, windows: Sequence[Window], progress: Progress) -> list[Picture]:
         return in_parallel(self._fill, windows)
 
     def _fill(self, window: Window) -> Picture:

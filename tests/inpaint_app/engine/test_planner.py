@@ -13,7 +13,7 @@ from inpaint_app.engine.regions import crops_around
 from inpaint_app.engine.sparse import Box, SparseMask
 from tests.support.pictures import crack, wall
 
-each_method = pytest.mark.parametrize("method", METHODS)
+each_method = pytest.mark.parametrize("method", ["auto", "telea"])
 
 
 def restored(pixels, mask, filler, reads=None, **options):
