@@ -47,6 +47,8 @@ INSTALLED_APPS = [
     "annotations",
     "inpaint_app",
     "inpaint_app.preview",
+    "inpaint_app.tuning",
+    "inpaint_app.detection",
     "inpaint_app.lab",
     "inpaint_app.review",
     "inpaint_app.gallery",

@@ -9,6 +9,8 @@ urlpatterns = [
     path("", include("annotations.urls")),
     path("", include("inpaint_app.urls")),
     path("", include("inpaint_app.preview.urls")),
+    path("", include("inpaint_app.tuning.urls")),
+    path("", include("inpaint_app.detection.urls")),
     path("", include("inpaint_app.lab.urls")),
     path("", include("inpaint_app.review.urls")),
     path("", include("inpaint_app.gallery.urls")),

@@ -12,8 +12,7 @@ from annotations.imaging.arrays import png_bytes, srgb_array
 from annotations.imaging.pyramid import open_level
 from annotations.models import MaskSet, Treatment
 from annotations.regions import Region
-from inpaint_app.engine.methods.base import Filler
-from inpaint_app.engine.methods.base import Progress
+from inpaint_app.engine.methods.base import Filler, Progress
 from inpaint_app.engine.methods.registry import DEFAULT_METHOD, load_filler
 from inpaint_app.engine.planner import MaskError, restore
 from inpaint_app.engine.sparse import TILE, Box, SparseMask
