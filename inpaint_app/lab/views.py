@@ -29,7 +29,7 @@ def lab(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
         "experiments": runs.filter(work=Work.EXPERIMENT).defer("summary"),
         "reports": runs.filter(work=Work.REALISM),
         "datasets": runs.filter(work=Work.DATASET),
-        "methods": {name: method.label for name, method in METHODS.items()},
+        "methods": METHODS.values(),
         "metrics": {name: metric.label for name, metric in METRICS.items()},
         "setups": SETUPS,
         "kinds": KIND_LABELS,

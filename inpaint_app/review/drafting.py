@@ -45,6 +45,9 @@ def _finished_work(collection: Collection, murals: list[UUID] | None, methods: l
     rivals = [methods] if methods else sorted(map(sorted, done.values()))
     blocks = [(names, {mural for (mural, _mask), has in done.items() if has >= set(names)}) for names in rivals]
     names, having = max(blocks, key=lambda b: (len(b[0]) > 1, len(b[0]) * len(b[1])), default=([], set()))
+    if murals and not methods and set(murals) - having:
+        # What the other murals lack will be queued, and nobody has asked for a slow method.
+        names = [name for name in names if name not in METHODS or not METHODS[name].slow]
     return {"methods": names, "murals": list(having)}
 
 

@@ -75,6 +75,7 @@ METHODS = {
     )
 }
 DEFAULT_METHOD = "auto"
+QUICK_METHODS = [name for name, method in METHODS.items() if not method.slow]
 
 
 @cache

@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand
 from django.utils.translation import gettext as _
 from tqdm import tqdm
 
-from inpaint_app.engine.methods.registry import METHODS
+from inpaint_app.engine.methods.registry import METHODS, QUICK_METHODS
 from inpaint_app.engine.metrics.registry import METRICS
 from inpaint_app.lab.arguments import add_samples_argument, read_samples
 from inpaint_app.lab.experiment.design import SETUPS, Design
@@ -32,7 +32,8 @@ class Command(BaseCommand):
         add("--clean", type=Path, metavar="DIR", help="undamaged murals, for the first three set-ups")
         add("--real", type=Path, nargs=2, metavar=("IMAGES", "MASKS"), help="real damage, paired by stem")
         add("--collection", metavar="NAME", help="take murals and masks from the site instead")
-        add("--method", dest="methods", choices=METHODS, nargs="*", help="(all); name none to write only the inputs")
+        quick = f"({' '.join(QUICK_METHODS)}); name none to write only the inputs"
+        add("--method", dest="methods", choices=METHODS, nargs="*", help=quick)
         add(
             "--results",
             type=_named,
@@ -63,7 +64,7 @@ class Command(BaseCommand):
         self.open(store, options)
         if methods is None:
             begun = any(name in METHODS for name in store.methods())
-            methods = [] if begun or options["results"] else list(METHODS)
+            methods = [] if begun or options["results"] else QUICK_METHODS
         for method in methods:
             store.add_method(method)
         for name, path in options["results"]:
