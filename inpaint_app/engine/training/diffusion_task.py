@@ -73,6 +73,7 @@ class DiffusionTask:
         conditioned_share: float = 0.65,
         rate: float = 1.0,
         masks: int = 600,
+        judged: int = 20,
     ) -> None:
         """Weights that are `decayed` have been through gamma's decay, and go on at its final value."""
         self.steps, self.weighting, self.decayed = steps, weighting, decayed
@@ -84,7 +85,7 @@ class DiffusionTask:
             else torch.optim.AdamW(network.parameters(), lr=2e-5 * rate, weight_decay=0)
         ]
         rng = np.random.default_rng(0)
-        self.held_out = held_out_cases(rng, validation, 20).to(device)
+        self.held_out = held_out_cases(rng, validation, judged).to(device)
         holes = Holes(rng, masks, max(256, 2 * crop)) if network.light else None
         self.draw: Callable[[np.random.Generator], Array] = Diet(
             training, holes, batch, crop, 0.1 if network.light else 0.5, conditioned_share
@@ -157,6 +158,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--batch", type=int, help="for each process")
     parser.add_argument("--crop", type=crop_side, help="a multiple of 16, or of 32 for the paper's network")
     parser.add_argument("--weighting", choices=WEIGHTINGS, default="adaptive")
+    parser.add_argument("--judged", type=int, default=20, help="how many held-out crops choose the checkpoint")
     parser.add_argument("--rate", type=float, default=1.0, help="a factor on the learning rate")
 
 
@@ -179,4 +181,5 @@ def from_arguments(args: Namespace) -> DiffusionTask:
         weighting=args.weighting,
         decayed=bool(args.start_from),
         rate=args.rate,
+        judged=args.judged,
     )

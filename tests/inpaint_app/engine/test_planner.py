@@ -7,29 +7,14 @@ from scipy.ndimage import distance_transform_edt
 
 from inpaint_app.engine.damage import shapes
 from inpaint_app.engine.methods.auto import Auto
-from inpaint_app.engine.methods.registry import METHODS, load_filler
-from inpaint_app.engine.planner import MaskError, restore
+from inpaint_app.engine.methods.registry import METHODS
+from inpaint_app.engine.planner import MaskError
 from inpaint_app.engine.regions import crops_around
 from inpaint_app.engine.sparse import Box, SparseMask
 from tests.support.pictures import crack, wall
+from tests.support.restoring import restored
 
 each_method = pytest.mark.parametrize("method", ["auto", "telea"])
-
-
-def restored(pixels, mask, filler, reads=None, **options):
-    picture, sparse = pixels.astype(np.float32) / 255, SparseMask.from_array(mask)
-
-    def read(box):
-        if reads is not None:
-            reads.append(box)
-        return picture[box.within(sparse.frame)]
-
-    out = picture.copy()
-    for cell, tile, fill in restore(
-        read, sparse, load_filler(filler) if isinstance(filler, str) else filler, **options
-    ):
-        out[sparse.box(cell).within(sparse.frame)][tile] = fill[tile]
-    return out * 255
 
 
 @each_method
