@@ -12,26 +12,12 @@ from annotations.imaging.arrays import read_srgb, write_png
 from inpaint_app.engine.arrays import Mask, Pixels
 from inpaint_app.engine.methods.registry import METHODS, load_filler
 from inpaint_app.engine.metrics.registry import METRICS, Metric, MetricError, Scorer
-from inpaint_app.engine.planner import restore
 from inpaint_app.engine.sparse import SparseMask
 from inpaint_app.engine.threads import thread_count
 from inpaint_app.lab.experiment.store import UNRESTORED, Case, Store
+from inpaint_app.pipeline import restored
 from inpaint_app.scoring import boxes_for, device_for
 from muralsite import __version__
-
-
-def restored(picture: Pixels, mask: Mask, method: str, seed: int, unusable: Mask | None = None) -> Pixels:
-    hole, result = SparseMask.from_array(mask), picture.copy()
-    filled = restore(
-        lambda box: picture[box.within(hole.frame)].astype(np.float32) / np.float32(255),
-        hole,
-        load_filler(method),
-        seed=seed,
-        unusable=None if unusable is None else SparseMask.from_array(unusable),
-    )
-    for cell, tile, fill in filled:
-        result[hole.box(cell).within(hole.frame)][tile] = (fill[tile] * 255).round()
-    return result
 
 
 @cache
