@@ -1,4 +1,5 @@
 import tempfile
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,14 @@ from annotations.api.collections import CollectionSerializer, founder
 from annotations.api.murals import FILE, JPEG, TILE_PATH, tile_place
 from annotations.imaging.files import lossless_suffix, write_lossless
 from annotations.models import Collection, Mural
+from inpaint_app.costs import windows_of
 from inpaint_app.engine.methods.registry import DEFAULT_METHOD, METHODS
-from inpaint_app.limits import MOST_MARGIN, MOST_SEED
+from inpaint_app.limits import MOST_FILLS, MOST_MARGIN, MOST_SEED, seeds_for
 from inpaint_app.models import Restoration, Score
 from inpaint_app.outside import LONGEST_NAME
+from inpaint_app.tuning import methods
 from muralsite.api import caller, narrowed, validated
+from muralsite.errors import Refusal
 from muralsite.http import attachment, private_image
 from muralsite.jobs.api import JobSerializer
 from muralsite.jobs.models import Job, Queue
@@ -32,13 +36,32 @@ class MethodSerializer(serializers.Serializer):
     name = serializers.CharField()
     label = serializers.CharField()  # type: ignore[assignment]
     description = serializers.CharField()
+    slow = serializers.BooleanField(help_text="Nothing runs it unasked.")
+    seconds = serializers.FloatField(help_text="Roughly, for one of `/api/workload/`’s windows, on one CPU core.")
+    seeded = serializers.BooleanField(help_text="Whether another seed gives another fill.")
 
 
+@extend_schema(parameters=[OpenApiParameter("collection", description="Also list those of its own models.")])
 class Methods(generics.ListAPIView):
     serializer_class = MethodSerializer
 
     def get_queryset(self) -> Any:
-        return list(METHODS.values())
+        if not (collection := self.request.query_params.get("collection")):
+            return list(METHODS.values())
+        found = generics.get_object_or_404(Collection.visible_to(self.request.user), pk=collection)
+        return list(methods.offered(found.pk).values())
+
+
+class WorkloadSerializer(serializers.Serializer):
+    windows = serializers.DictField(child=serializers.FloatField(), help_text="By mural.")
+
+
+class Workload(generics.GenericAPIView):
+    @extend_schema(parameters=[OpenApiParameter("collection"), OpenApiParameter("mural")], responses=WorkloadSerializer)
+    def get(self, request: Request) -> Response:
+        """How many windows of 256 px it takes to restore each mural's mask as it stands."""
+        murals = narrowed(Mural.visible_to(request.user), request, collection="collection", mural="pk")
+        return Response(WorkloadSerializer({"windows": windows_of(murals)}).data)
 
 
 class ScoreSerializer(serializers.ModelSerializer):
@@ -52,7 +75,11 @@ class ScoreSerializer(serializers.ModelSerializer):
 
 class RestorationSerializer(serializers.ModelSerializer):
     mural = serializers.UUIDField(source="mural_id")
-    method = serializers.ChoiceField(list(METHODS), default=DEFAULT_METHOD)
+    method = serializers.CharField(
+        default=DEFAULT_METHOD,
+        help_text="From `/api/methods/`. Where a model chosen for the collection stands in, the answer bears its name.",
+    )
+    shipped = serializers.BooleanField(default=False, write_only=True, help_text="Let no chosen model stand in.")
     seed = serializers.IntegerField(default=0, min_value=0, max_value=MOST_SEED)
     margin = serializers.IntegerField(
         default=0, min_value=0, max_value=MOST_MARGIN, help_text="Pixels around the mask."
@@ -75,9 +102,29 @@ class RestorationSerializer(serializers.ModelSerializer):
         return reverse("mural", args=[restoration.mural_id], query={"version": str(restoration.pk)})
 
     def create(self, validated_data: dict[str, Any]) -> Restoration:
-        user = caller(self.context["request"])
-        mural = generics.get_object_or_404(Mural.visible_to(user), pk=validated_data.pop("mural_id"))
-        return Restoration.request(mural, user, **validated_data)
+        return _request(self.context["request"], **validated_data)[0]
+
+
+class SeveralSerializer(RestorationSerializer):
+    count = serializers.IntegerField(default=1, min_value=1, max_value=MOST_FILLS, help_text="With the next seeds.")
+
+
+class SeveralMadeSerializer(serializers.Serializer):
+    restorations = RestorationSerializer(many=True)
+    page = serializers.CharField(help_text="The first one’s.")
+
+
+@transaction.atomic
+def _request(
+    request: Request, mural_id: uuid.UUID, method: str, shipped: bool, seed: int, margin: int, count: int = 1
+) -> list[Restoration]:
+    user = caller(request)
+    mural = generics.get_object_or_404(Mural.visible_to(user), pk=mural_id)
+    try:
+        found = methods.find(mural.collection_id, method, shipped=shipped)
+    except Refusal as refusal:
+        raise serializers.ValidationError({"method": [str(refusal)]}) from None
+    return [methods.request(mural, user, found, each, margin) for each in seeds_for(found, seed, count)]
 
 
 class OutsideResultSerializer(serializers.Serializer):
@@ -109,13 +156,21 @@ class Restorations(mixins.CreateModelMixin, mixins.DestroyModelMixin, viewsets.R
             instance.job.cancel()
         instance.discard()
 
+    @extend_schema(request=SeveralSerializer, responses={201: SeveralMadeSerializer})
+    @action(detail=False, methods=["post"])
+    def several(self, request: Request) -> Response:
+        """Several fills of one mask, each a restoration with its own seed and job."""
+        made = RestorationSerializer(_request(request, **validated(SeveralSerializer, request.data)), many=True).data
+        return Response({"restorations": made, "page": made[0]["page"]}, 201)
+
     @extend_schema(request=OutsideResultSerializer, responses={201: RestorationSerializer})
     @action(detail=False, methods=["post"], parser_classes=[MultiPartParser])
     def upload(self, request: Request) -> Response:
         """Add a result made elsewhere. Only its pixels under the mural's mask are taken."""
         given, user = validated(OutsideResultSerializer, request.data), caller(request)
         mural = generics.get_object_or_404(Mural.visible_to(user), pk=given["mural"])
-        restoration = Restoration.bring(mural, user, given["method"], given["file"], given["file"].name)
+        name = methods.name_for_result(mural.collection_id, given["method"])
+        restoration = Restoration.bring(mural, user, name, given["file"], given["file"].name)
         return Response(RestorationSerializer(restoration).data, 201)
 
     @extend_schema(responses=JPEG)

@@ -1,6 +1,8 @@
 """From a photograph and a mask to encoded fills. The worker and `manage.py restore` both run exactly this."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -8,12 +10,23 @@ from annotations.imaging import Image
 from annotations.imaging.colour import to_picture
 from annotations.imaging.masks import encode_tile
 from annotations.imaging.patches import encode_fill
-from inpaint_app.engine.arrays import Mask, Pixels
+from inpaint_app.engine.arrays import Mask, Picture, Pixels
 from inpaint_app.engine.methods.base import Progress
 from inpaint_app.engine.methods.registry import Method, load_filler
-from inpaint_app.engine.planner import MaskError, restore
+from inpaint_app.engine.planner import MaskError, Read, restore
 from inpaint_app.engine.sparse import Cell, SparseMask
+from inpaint_app.weights import blaming_weights
 from muralsite.errors import Refusal
+
+
+def _restore(
+    read: Read, mask: SparseMask, method: str | Method, **options: Any
+) -> Iterator[tuple[Cell, Mask, Picture]]:
+    try:
+        with blaming_weights(method if isinstance(method, str) else method.label):
+            yield from restore(read, mask, load_filler(method), **options)
+    except MaskError as error:
+        raise Refusal(str(error)) from error
 
 
 def fills(
@@ -26,19 +39,10 @@ def fills(
     unusable: SparseMask | None = None,
 ) -> Iterator[tuple[Cell, bytes, bytes]]:
     """Yield each damaged tile's cell, its mask as a PNG and its fill as a TIFF."""
-    filled = restore(
-        lambda box: to_picture(image.crop(*box), name),
-        mask,
-        load_filler(method),
-        seed=seed,
-        unusable=unusable,
-        progress=progress,
-    )
-    try:
-        for cell, tile, picture in filled:
-            yield cell, encode_tile(tile), encode_fill(picture * tile[..., None], image)
-    except MaskError as error:
-        raise Refusal(str(error)) from error
+    for cell, tile, picture in _restore(
+        lambda box: to_picture(image.crop(*box), name), mask, method, seed=seed, unusable=unusable, progress=progress
+    ):
+        yield cell, encode_tile(tile), encode_fill(picture * tile[..., None], image)
 
 
 def restored(
@@ -51,10 +55,10 @@ def restored(
 ) -> Pixels:
     """The same for 8-bit pixels in memory."""
     hole, result = SparseMask.from_array(mask), picture.copy()
-    filled = restore(
+    filled = _restore(
         lambda box: picture[box.within(hole.frame)].astype(np.float32) / np.float32(255),
         hole,
-        load_filler(method),
+        method,
         seed=seed,
         unusable=None if unusable is None else SparseMask.from_array(unusable),
         progress=progress,
@@ -62,3 +66,11 @@ def restored(
     for cell, tile, fill in filled:
         result[hole.box(cell).within(hole.frame)][tile] = (fill[tile] * 255).round()
     return result
+
+
+@lru_cache(64)
+def warm_up(method: Method) -> None:
+    """A method's first fill in a process also loads compiled code, which takes seconds. A slow one has none."""
+    if not method.slow:
+        picture = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
+        restored(picture, np.pad(np.ones((16, 16), bool), 40), method, 0)

@@ -12,11 +12,12 @@ from annotations.imaging.pyramid import open_level
 from annotations.ingest import AlreadyHere, add_mask, add_photograph
 from annotations.models import Collection
 from inpaint_app.archive import write_archive
-from inpaint_app.engine.methods.registry import METHODS, load_filler
+from inpaint_app.engine.methods.registry import load_filler
 from inpaint_app.models import Restoration, Score
 from inpaint_app.outside import OutsideFills
 from inpaint_app.pipeline import fills
 from inpaint_app.scoring import installed_metrics, measure
+from inpaint_app.tuning.methods import method_for
 from muralsite import __version__
 from muralsite.jobs.models import Job, Queue
 from muralsite.jobs.running import Run, job_task
@@ -25,7 +26,7 @@ from muralsite.jobs.running import Run, job_task
 @job_task
 def restore(run: Run) -> None:
     started, restoration = time.monotonic(), Restoration.objects.get(pk=run.job.subject)
-    mural, method = restoration.mural, restoration.method
+    mural, method = restoration.mural, method_for(restoration)
     mask, damage = restoration.masks()
     filled = fills(open_level(mural.working_path), mural.title, mask, method, restoration.seed, _filling(run), damage)
     _finish(
@@ -33,7 +34,8 @@ def restore(run: Run) -> None:
         restoration,
         file=_write(run, restoration, filled),
         filled_pixels=mask.count(),
-        weights_sha256=METHODS[method].weights_sha256(),
+        # Other than was asked for only if an upgrade has replaced the shipped weights meanwhile.
+        weights_sha256=method.weights_sha256(),
         device=load_filler(method).device,
         seconds=time.monotonic() - started,
     )

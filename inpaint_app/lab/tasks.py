@@ -20,6 +20,7 @@ from inpaint_app.lab.experiment.design import Design
 from inpaint_app.lab.experiment.store import Store, write_text
 from inpaint_app.lab.models import LabRun
 from inpaint_app.lab.walls import Wall
+from inpaint_app.tuning.methods import find
 from muralsite.durable import replacing
 from muralsite.errors import Refusal
 from muralsite.jobs.running import Run, job_task
@@ -41,11 +42,12 @@ def run_experiment(run: Run) -> None:
         prepare(store, _from_options(Design, lab), *sources, lambda: run.progress(0))
     if "inputs.zip" not in lab.files:
         _zip(lab.folder / "inputs", lab.folder / "inputs.zip")
-    for method in lab.options["methods"]:
-        store.add_method(method)
+    # Once, so that the experiment outlives a model's deletion.
+    for method in set(lab.options["methods"]) - store.runnable().keys():
+        store.add_method(method, find(lab.collection_id, method))
     runner = Runner(store)
     end, total = time.monotonic() + SLICE_SECONDS, len(runner.pairs)
-    for done in runner.run():
+    for done in runner.run(run.progress):
         run.progress(done / total)
         if done < total and time.monotonic() > end:
             with run.finishing():

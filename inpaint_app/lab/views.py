@@ -6,14 +6,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotations.models import Collection, DraftTile, Mural
+from inpaint_app.costs import CONTEXT
 from inpaint_app.engine.damage.kinds import PHOTOGRAPHED_KINDS, Options
-from inpaint_app.engine.methods.registry import METHODS
+from inpaint_app.engine.methods.registry import QUICK_METHODS
 from inpaint_app.engine.metrics.registry import METRICS
 from inpaint_app.lab.api.runs import LARGEST_CROP, MOST_CROPS
 from inpaint_app.lab.experiment.design import SETUPS, SMALLEST
 from inpaint_app.lab.labels import KIND_LABELS
 from inpaint_app.lab.models import DamageSample, LabRun, Work, originals
+from inpaint_app.lab.walls import MOST_WINDOWS, WINDOW_SIDE
 from inpaint_app.limits import MOST_MARGIN, MOST_SEED
+from inpaint_app.tuning.methods import offered
 
 LIMITS = {"margin": MOST_MARGIN, "seed": MOST_SEED, "crops": MOST_CROPS, "smallest": SMALLEST, "largest": LARGEST_CROP}
 
@@ -29,7 +32,9 @@ def lab(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
         "experiments": runs.filter(work=Work.EXPERIMENT).defer("summary"),
         "reports": runs.filter(work=Work.REALISM),
         "datasets": runs.filter(work=Work.DATASET),
-        "methods": METHODS.values(),
+        "methods": offered(collection.pk).values(),
+        "ticked": QUICK_METHODS,
+        "most_windows": MOST_WINDOWS * (WINDOW_SIDE + 2 * CONTEXT) ** 2 // 256**2,
         "metrics": {name: metric.label for name, metric in METRICS.items()},
         "setups": SETUPS,
         "kinds": KIND_LABELS,

@@ -1,6 +1,6 @@
 """The default method's fill of one view, at the finest scale that is still quick."""
 
-from functools import cache
+import uuid
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from inpaint_app.engine.methods.base import Filler, Progress
 from inpaint_app.engine.methods.registry import DEFAULT_METHOD, load_filler
 from inpaint_app.engine.planner import MaskError, restore
 from inpaint_app.engine.sparse import TILE, Box, SparseMask
+from inpaint_app.pipeline import warm_up
+from inpaint_app.tuning.methods import find
 from muralsite.errors import Refusal
 
 # About what one CPU core restores in under a second, and in five. So few windows leave other cores little to do.
@@ -29,13 +31,10 @@ class Rendering(NamedTuple):
     image: bytes
 
 
-@cache
-def warm_filler() -> Filler:
-    """The first fill in a process also loads compiled code, which takes seconds."""
-    filler, hole = load_filler(DEFAULT_METHOD), np.pad(np.ones((8, 8), bool), 44)
-    picture = np.random.default_rng(0).random((*hole.shape, 3), np.float32)
-    list(restore(lambda box: picture[box.within(Box(0, 0, *hole.shape))], SparseMask.from_array(hole), filler))
-    return filler
+def warm_filler(collection_id: uuid.UUID) -> Filler:
+    """On the weights that a restoration would use."""
+    warm_up(method := find(collection_id, DEFAULT_METHOD, shipped=False))
+    return load_filler(method)
 
 
 def _sparse(region: Region) -> SparseMask:
@@ -59,7 +58,7 @@ def _frame(fill: Region, level: int, top_level: int, context: int, budget: int) 
 
 
 def render(mask_set: MaskSet, view: Box, finest: int, patient: bool, progress: Progress) -> Rendering:
-    mural, filler = mask_set.mural, warm_filler()
+    mural, filler = mask_set.mural, warm_filler(mask_set.mural.collection_id)
     budget = MOST_PIXELS if filler.device == "cuda" else PATIENT_PIXELS if patient else QUICK_PIXELS
     treatments = dict(mural.collection.classes.values_list("key", "treatment"))
     nothing, finest = Region(mural.width, mural.height), min(finest, mural.top_level)

@@ -14,6 +14,6 @@ def preview(run: Run) -> None:
 
 @job_task
 def warm_preview(run: Run) -> None:
-    warm_filler()
+    warm_filler(run.job.team_id)
     with run.finishing():
         pass

@@ -10,10 +10,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Collection, MaskSet, Mural
-from inpaint_app.engine.methods.registry import METHODS
 from inpaint_app.models import Restoration, method_label
 from inpaint_app.review.models import Crop, Study
 from inpaint_app.review.presets import DEFAULT_PRESET, presets, starting_texts
+from inpaint_app.tuning.methods import offered, request
 from muralsite.accounts.models import User
 from muralsite.errors import Refusal
 from muralsite.jobs.models import ACTIVE, Job, Queue, State
@@ -47,7 +47,8 @@ def _finished_work(collection: Collection, murals: list[UUID] | None, methods: l
     names, having = max(blocks, key=lambda b: (len(b[0]) > 1, len(b[0]) * len(b[1])), default=([], set()))
     if murals and not methods and set(murals) - having:
         # What the other murals lack will be queued, and nobody has asked for a slow method.
-        names = [name for name in names if name not in METHODS or not METHODS[name].slow]
+        slow = {name for name, method in offered(collection.pk).items() if method.slow}
+        names = [name for name in names if name not in slow]
     return {"methods": names, "murals": list(having)}
 
 
@@ -90,12 +91,13 @@ def _rivals(mural: Mural, methods: Sequence[str], user: User) -> list[Restoratio
             return list(rivals.values())
     rivals = by_mask[MaskSet.main(mural).freeze(user).pk]
     margin = max((each.margin for each in rivals.values()), default=0)
+    here = offered(mural.collection_id)
     try:
         for method in (method for method in methods if method not in rivals):
-            if method not in METHODS:
+            if method not in here:
                 problem = _("It has no result of “%(method)s” for its present mask, and this site cannot make one.")
                 raise Refusal(problem % {"method": method})
-            rivals[method] = Restoration.request(mural, user, method, margin=margin)
+            rivals[method] = request(mural, user, here[method], margin=margin)
     except Refusal as refusal:
         raise Refusal(f"{mural.title}: {refusal}") from refusal
     return list(rivals.values())

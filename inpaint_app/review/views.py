@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from inpaint_app.engine.methods.registry import METHODS
 from inpaint_app.models import Restoration, method_label
 from inpaint_app.review import report
 from inpaint_app.review.advice import length, outlook
@@ -20,6 +19,7 @@ from inpaint_app.review.plan import plan
 from inpaint_app.review.presets import presets
 from inpaint_app.review.results import Results
 from inpaint_app.review.serializers import BOUNDS
+from inpaint_app.tuning.methods import offered
 
 
 def study(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
@@ -37,13 +37,14 @@ def study(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
 def _draft(study: Study) -> dict[str, Any]:
     restorations = list(study.restorations.select_related("job", "mural"))
     made = Restoration.finished().filter(mural__collection=study.collection).values_list("method", flat=True)
-    names = dict.fromkeys([*METHODS, *sorted({*made, *study.methods})])
+    here = offered(study.collection_id)
+    names = dict.fromkeys([*here, *sorted({*made, *study.methods})])
     # Any finished method will do to show where a crop's fills are.
     ready = {each.mural_id: each.method for each in restorations if each.ready}
     return {
         "murals": study.collection.murals.filter(deleted_at=None).exclude(working_copy=""),
         "chosen": {each.mural_id for each in restorations},
-        "methods": [{"name": name, "label": method_label(name), "here": name in METHODS} for name in names],
+        "methods": [{"name": name, "label": method_label(name), "here": here.get(name)} for name in names],
         "unfinished": [each for each in restorations if not each.ready],
         "obstacle": obstacle(study),
         "crops": [(c, ready.get(c.mural_id)) for c in study.crops.filter(practice=False).select_related("mural")],

@@ -1,3 +1,5 @@
+import shutil
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -7,16 +9,20 @@ from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, permissions, serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.api.access import curated
 from annotations.api.murals import FILE, JPEG
+from inpaint_app.engine.methods.foreign import file_format
 from inpaint_app.tuning.kinds import KINDS
 from inpaint_app.tuning.methods import methods_of, name_for_model
 from inpaint_app.tuning.models import LEAST_STEPS, LONGEST_NAME, MOST_STEPS, USUAL_STEPS, OwnModel, take_turns
+from inpaint_app.weights import blaming_weights
 from muralsite.accounts.api import by_collection
 from muralsite.api import caller, narrowed, validated
+from muralsite.durable import replacing
 from muralsite.errors import Refusal
 from muralsite.http import attachment, private_image
 from muralsite.jobs.api import JobSerializer
@@ -52,6 +58,10 @@ class FineTuningSerializer(NewModelSerializer):
         return kind
 
 
+class WeightsUploadSerializer(NewModelSerializer):
+    file = serializers.FileField(help_text="Safetensors from Muralsite’s trainer, or LaMa or MI-GAN as ONNX.")
+
+
 def _verb(function: Any) -> Any:
     return extend_schema(request=None)(action(detail=True, methods=["post"])(function))
 
@@ -78,6 +88,23 @@ class OwnModels(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         collection = curated(request, given.pop("collection"))
         KINDS[given["kind"]].check(collection)
         return self._start(OwnModel(collection=collection, **given))
+
+    @extend_schema(request=WeightsUploadSerializer, responses={201: OwnModelSerializer})
+    @action(detail=False, methods=["post"], parser_classes=[MultiPartParser])
+    def upload(self, request: Request) -> Response:
+        """Add weights trained elsewhere. Its job tries them out, and fails with the cause if they cannot be used."""
+        given = validated(WeightsUploadSerializer, request.data)
+        collection, file = curated(request, given["collection"]), given["file"]
+        with blaming_weights(file.name):
+            file_format(Path(file.temporary_file_path()))
+        model = OwnModel(collection=collection, name=given["name"], upload_name=file.name[-255:])
+        try:
+            with replacing(model.weights) as partial:
+                shutil.copyfile(file.temporary_file_path(), partial)
+            return self._start(model)
+        except Exception:
+            shutil.rmtree(model.folder, ignore_errors=True)
+            raise
 
     @transaction.atomic
     def _start(self, model: OwnModel) -> Response:

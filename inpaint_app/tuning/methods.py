@@ -3,12 +3,15 @@
 import uuid
 from dataclasses import replace
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 
-from inpaint_app.engine.methods.registry import METHODS, Method, methods_on
+from annotations.models import Mural
+from inpaint_app.engine.methods.registry import METHODS, Method, methods_on, sha256_of
 from inpaint_app.models import Restoration
 from inpaint_app.outside import method_name
 from inpaint_app.tuning.models import OwnModel
+from muralsite.accounts.models import User
 from muralsite.errors import Refusal
 
 
@@ -17,7 +20,9 @@ def methods_of(model: OwnModel) -> dict[str, Method]:
     found = methods_on(model.kind, model.weights, model.facts) if model.ready else []
     about = _("Uploaded to this collection.") if model.upload_name else _("Fine-tuned on this collection.")
     return {
-        method.name: replace(method, name=name, label=name, description=f"{_(method.label)}. {about}")
+        method.name: replace(
+            method, name=name, label=name, description=f"{_(method.label)}. {about}", sha256=model.sha256
+        )
         for place, method in enumerate(found)
         for name in [f"{model.name} ({method.name})" if place else model.name]
     }
@@ -43,15 +48,28 @@ def find(collection_id: uuid.UUID, name: str, *, shipped: bool = True) -> Method
     return methods[name]
 
 
+@transaction.atomic
+def request(mural: Mural, user: User | None, method: Method, seed: int = 0, margin: int = 0) -> Restoration:
+    """`Restoration.request`, with the weights fixed now: no later choice or deletion changes what runs."""
+    restoration = Restoration.request(mural, user, method.name, seed, margin)
+    restoration.weights_sha256 = method.weights_sha256()
+    restoration.save(update_fields=["weights_sha256"])
+    return restoration
+
+
 def method_for(restoration: Restoration) -> Method:
     """What it asked for, even if that model has since been deleted."""
     if restoration.method in METHODS:
         return METHODS[restoration.method]
     for model in OwnModel.objects.filter(collection=restoration.mural.collection_id, sha256=restoration.weights_sha256):
         for method in methods_of(model).values():
-            if method.name == restoration.method and method.weights_sha256() == restoration.weights_sha256:
+            if (
+                method.name == restoration.method
+                and model.weights.is_file()
+                and sha256_of(model.weights) == model.sha256
+            ):
                 return method
-    raise Refusal(_("The weights of “%(name)s” are not those that were asked for.") % {"name": restoration.method})
+    raise Refusal(_("The weights of “%(name)s” are missing, or have been altered.") % {"name": restoration.method})
 
 
 def _names_of_models(collection_id: uuid.UUID) -> list[str]:

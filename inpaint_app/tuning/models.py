@@ -126,11 +126,13 @@ class OwnModel(Record, Discardable):
         rivals.filter(pk=self.pk).update(chosen=chosen)
 
     def discard(self) -> None:
-        """Its weights stay, for the restorations that are already queued with them."""
+        """Weights that were ready stay, for the restorations that are already queued with them."""
         self.stop()
         with transaction.atomic():
             self.choose(False)
             super().discard()
+        if OwnModel.objects.filter(pk=self.pk, sha256="").exists():
+            shutil.rmtree(self.folder, ignore_errors=True)
 
 
 def take_turns(collection_id: uuid.UUID) -> None:

@@ -38,6 +38,8 @@ class Method:
     seconds: float = 0.01
     # Whether another seed gives another fill.
     seeded: bool = True
+    # Where it is on record, which spares reading a large file.
+    sha256: str = ""
 
     @property
     def slow(self) -> bool:
@@ -45,7 +47,7 @@ class Method:
         return self.seconds >= SLOW_SECONDS
 
     def weights_sha256(self) -> str:
-        return sha256_of(self.weights) if self.weights else ""
+        return self.sha256 or (sha256_of(self.weights) if self.weights else "")
 
 
 METHODS = {

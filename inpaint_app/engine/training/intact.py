@@ -51,7 +51,7 @@ class Places:
             room = wall.room([box for place, box in avoid if place == number])
             if not len(found := np.flatnonzero(room >= SMALLEST)):
                 continue
-            self.area += np.count_nonzero(room) * BLOCK**2
+            self.area += int(np.count_nonzero(room)) * BLOCK**2
             most = max(MOST_PLACES // len(walls), 100)
             ys, xs = np.unravel_index(rng.choice(found, min(len(found), most), replace=False), room.shape)
             centres = (BLOCK * each + BLOCK // 2 for each in (xs, ys))

@@ -19,7 +19,6 @@ from rest_framework.response import Response
 from annotations.api.access import curated
 from annotations.api.murals import FILE
 from inpaint_app.engine.damage.kinds import KINDS, PHOTOGRAPHED_KINDS
-from inpaint_app.engine.methods.registry import METHODS
 from inpaint_app.engine.metrics.registry import METRICS
 from inpaint_app.lab.api.common import KeptViewSet
 from inpaint_app.lab.experiment.design import SETUPS, SMALLEST, Design
@@ -27,6 +26,7 @@ from inpaint_app.lab.labels import KIND_LABELS
 from inpaint_app.lab.models import LabRun, Work, originals
 from inpaint_app.limits import MOST_MARGIN, MOST_SEED
 from inpaint_app.outside import LONGEST_NAME
+from inpaint_app.tuning.methods import offered
 from muralsite.accounts.api import by_collection
 from muralsite.api import validated
 from muralsite.errors import Refusal
@@ -73,7 +73,9 @@ class CropsSerializer(StartSerializer):
 
 
 class ExperimentSerializer(CropsSerializer):
-    methods = some_of((name, method.label) for name, method in METHODS.items())
+    methods = serializers.ListField(
+        child=serializers.CharField(), allow_empty=False, help_text="From `/api/methods/`. No chosen model stands in."
+    )
     setups = some_of(SETUPS, list(SETUPS))
     metrics = some_of(METRICS, list(METRICS))
     crops = serializers.IntegerField(default=Design.crops, min_value=1, max_value=MOST_CROPS, help_text="At most.")
@@ -123,6 +125,8 @@ class LabRuns(KeptViewSet):
         collection = curated(request, options.pop("collection"))
         if not originals(collection).exists():
             raise Refusal(_("Add photographs to this collection first."))
+        if unknown := set(options.get("methods", [])) - offered(collection.pk).keys():
+            raise serializers.ValidationError({"methods": [_("There is no method “%s” here.") % min(unknown)]})
         return Response(LabRunSerializer(LabRun.start(self.work, collection, options.pop("title"), options)).data, 201)
 
     def perform_destroy(self, instance: Any) -> None:

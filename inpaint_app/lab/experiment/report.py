@@ -22,7 +22,7 @@ def write_report(store: Store, absent: Mapping[str, str], title: str) -> tuple[l
         method: {case: record for case in store.cases if (record := store.record(method, case))}
         for method in (UNRESTORED, *store.methods())
     }
-    metrics, timing = store.design.metrics, Timing(store.cases, records)
+    metrics, timing = store.design.metrics, Timing(store.cases, records, store.runnable())
     tables = Tabulator(store.cases, records, metrics, absent).tables()
     tables += [timing.table(store.design.size)] if timing.records else []
     notes = [*_reading(store), *_caveats(store, records)]

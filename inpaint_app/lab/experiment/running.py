@@ -1,30 +1,25 @@
 """Restoring and scoring whatever an experiment's folder still lacks."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-
 from annotations.imaging.arrays import read_srgb, write_png
+from inpaint_app.costs import warning, windows_in
 from inpaint_app.engine.arrays import Mask, Pixels
-from inpaint_app.engine.methods.registry import METHODS, load_filler
+from inpaint_app.engine.methods.base import Progress
+from inpaint_app.engine.methods.registry import load_filler
 from inpaint_app.engine.metrics.registry import METRICS, Metric, MetricError, Scorer
 from inpaint_app.engine.sparse import SparseMask
 from inpaint_app.engine.threads import thread_count
 from inpaint_app.lab.experiment.store import UNRESTORED, Case, Store
-from inpaint_app.pipeline import restored
+from inpaint_app.pipeline import restored, warm_up
 from inpaint_app.scoring import boxes_for, device_for
+from inpaint_app.weights import blaming_weights
 from muralsite import __version__
-
-
-@cache
-def _warm_up(method: str) -> None:
-    """Loading and compiling happen once in a process, and must not count towards the first case's time."""
-    picture = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
-    restored(picture, np.pad(np.ones((16, 16), bool), 40), method, 0)
 
 
 def _signature(metric: Metric) -> str:
@@ -36,7 +31,8 @@ class Runner:
 
     def __init__(self, store: Store) -> None:
         self.store, self.methods = store, store.methods()
-        self.weights = {name: METHODS[name].weights_sha256() for name in self.methods if name in METHODS}
+        self.runnable = store.runnable()
+        self.weights = {name: method.weights_sha256() for name, method in self.runnable.items()}
         self.scorers: dict[str, Scorer] = {}
         # Why each metric that cannot be loaded has no column.
         self.absent: dict[str, str] = {}
@@ -51,10 +47,14 @@ class Runner:
         self.pairs = [(method, case) for case in store.cases for method in self._entrants(case)]
         self.pending = [(method, case) for method, case in self.pairs if self._unfinished(method, case)]
 
-    def run(self) -> Iterator[int]:
-        """Yields how many of `pairs` are done, each time that it is safe to stop."""
+    def run(self, progress: Progress = lambda share: None) -> Iterator[int]:
+        """Yields how many of `pairs` are done, each time that it is safe to stop. `progress` is of all the pairs."""
+
+        def advance(done: int, share: float) -> None:
+            progress((done - 1 + share) / len(self.pairs))
+
         for done, (method, case) in enumerate(self.pending, len(self.pairs) - len(self.pending) + 1):
-            record = self._current(method, case) or self._restore(method, case)
+            record = self._current(method, case) or self._restore(method, case, partial(advance, done))
             result = read_srgb(self.store.result_path(method, case))
             truth, damage = self.store.truth(case), self.store.damage(case)
             for name in self._unscored(record, case):
@@ -65,8 +65,18 @@ class Runner:
             self.store.write_record(method, case, record)
             yield done
 
+    def warnings(self) -> list[str]:
+        """What each slow method still has to do."""
+        windows: dict[str, float] = defaultdict(float)
+        for method, case in self.pending:
+            if method in self.runnable and self.runnable[method].slow and not self._current(method, case):
+                windows[method] += windows_in(SparseMask.from_array(self.store.given(case)[1]))
+        return [warning(self.runnable[method], count) for method, count in windows.items()]
+
     def _entrants(self, case: Case) -> list[str]:
-        entrants = [each for each in self.methods if each in METHODS or self.store.record_path(each, case).exists()]
+        entrants = [
+            each for each in self.methods if each in self.runnable or self.store.record_path(each, case).exists()
+        ]
         return [UNRESTORED, *entrants] if case.setup in ("simulated", "real") else entrants
 
     def _current(self, method: str, case: Case) -> dict[str, Any] | None:
@@ -81,15 +91,18 @@ class Runner:
         record = self._current(method, case)
         return not record or bool(self._unscored(record, case))
 
-    def _restore(self, method: str, case: Case) -> dict[str, Any]:
+    def _restore(self, method: str, case: Case, progress: Progress) -> dict[str, Any]:
         if method == UNRESTORED:
             return {"scores": {}}
-        _warm_up(method)
+        # Loading and compiling must not count towards a case's time.
+        with blaming_weights(method):
+            filler = load_filler(self.runnable[method])
+        warm_up(self.runnable[method])
         (picture, mask), unusable = self.store.given(case), self.store.unusable(case)
         started, spent = time.perf_counter(), time.process_time()
-        result = restored(picture, mask, method, case.seed, unusable)
+        result = restored(picture, mask, self.runnable[method], case.seed, unusable, progress)
         record = {"seconds": time.perf_counter() - started, "cpu_seconds": time.process_time() - spent, "scores": {}}
-        record |= {"device": load_filler(method).device, "threads": thread_count()}
+        record |= {"device": filler.device, "threads": thread_count()}
         record |= {"weights": self.weights[method], "software": __version__}
         write_png(self.store.result_path(method, case), result)
         self.store.write_record(method, case, record)

@@ -5,7 +5,7 @@ inputs/{images,masks}/<case>.png   all that a method is given
 truth/<crop>.png                   the clean crops
 damage/<case>.png                  what is scored as damage, which the mask given may not match
 unusable/<case>.png                damage that is not filled, and must not serve as context
-results/<method>/method.json       the method's name
+results/<method>/method.json       the method's name, and where a user's own weights are
 results/<method>/<case>.{png,json} its result, and then how that was made and scored
 """
 
@@ -18,11 +18,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
 
 from annotations.imaging.arrays import read_srgb
 from inpaint_app.engine.arrays import Mask, Pixels
-from inpaint_app.engine.methods.registry import METHODS
+from inpaint_app.engine.methods.registry import METHODS, Method
 from inpaint_app.lab.experiment.design import Design
 from muralsite.durable import replacing
 from muralsite.errors import Refusal
@@ -101,13 +103,37 @@ class Store:
     def _mask(self, part: str, case: Case) -> Mask:
         return read_srgb(self.path(part, case.name))[..., 0] > 0
 
+    def _entries(self) -> dict[str, dict[str, Any]]:
+        entries = (json.loads(path.read_bytes()) for path in self.folder.glob("results/*/method.json"))
+        return {entry["name"]: entry for entry in entries}
+
     def methods(self) -> list[str]:
         """Ours first, in the registry's order."""
-        names = {json.loads(path.read_bytes())["name"] for path in self.folder.glob("results/*/method.json")}
+        names = self._entries().keys()
         return [name for name in METHODS if name in names] + sorted(names - METHODS.keys())
 
-    def add_method(self, name: str) -> None:
-        write_text(self._results(name) / "method.json", json.dumps({"name": name}))
+    def runnable(self) -> dict[str, Method]:
+        """Those that run here, as opposed to results made elsewhere."""
+        found = {}
+        for name, entry in self._entries().items():
+            if name in METHODS:
+                found[name] = METHODS[name]
+            elif "weights" in entry:
+                weights = settings.DATA_DIR / entry["weights"]
+                if not weights.is_file():
+                    raise Refusal(_("The weights of “%(name)s” are no longer where they were.") % {"name": name})
+                found[name] = Method(name, name, "", entry["builder"], weights, entry["seconds"])
+        return found
+
+    def add_method(self, name: str, own: Method | None = None) -> None:
+        """With `own`, it runs on a user's weights."""
+        entry: dict[str, Any] = {"name": name}
+        if own and own.weights and name not in METHODS:
+            weights = own.weights.absolute()
+            # So that the data folder can be moved.
+            weights = weights.relative_to(settings.DATA_DIR) if weights.is_relative_to(settings.DATA_DIR) else weights
+            entry |= {"builder": own.builder, "weights": str(weights), "seconds": own.seconds}
+        write_text(self._results(name) / "method.json", json.dumps(entry))
 
     def result_path(self, method: str, case: Case) -> Path:
         if method == UNRESTORED:

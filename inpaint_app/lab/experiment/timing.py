@@ -1,7 +1,8 @@
 """What each of our methods costs: the paper's table of sizes, and its violin plot of times."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from django.utils.translation import gettext as _
@@ -9,17 +10,27 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from safetensors import safe_open
 
-from inpaint_app.engine.methods.registry import METHODS
+from inpaint_app.engine.methods.foreign import file_format
+from inpaint_app.engine.methods.registry import Method
 from inpaint_app.lab.experiment.store import Case
 from inpaint_app.lab.experiment.tables import Cell, Records, Row, Table, label, summarised
 from inpaint_app.lab.figures import embedded
 
 
+def _parameters(weights: Path) -> str:
+    # An ONNX graph does not tell its parameters from its other constants.
+    if file_format(weights) == "onnx":
+        return "–"
+    with safe_open(weights, "numpy") as file:
+        return f"{sum(math.prod(file.get_slice(name).get_shape()) for name in file.keys()):,}"  # noqa: SIM118
+
+
 class Timing:
-    def __init__(self, cases: Sequence[Case], records: Records) -> None:
+    def __init__(self, cases: Sequence[Case], records: Records, methods: Mapping[str, Method]) -> None:
         # Real murals differ in size, so they are timed only when there are no crops.
         self.cases = [case for case in cases if case.truth] or cases
-        self.records = {method: found for method, found in records.items() if method in METHODS}
+        self.records = {method: found for method, found in records.items() if method in methods}
+        self.methods = methods
 
     def table(self, size: int) -> Table:
         labels = {
@@ -35,14 +46,12 @@ class Timing:
         return Table("cost", _("Time and size"), note, [{"name": k, "label": v} for k, v in labels.items()], rows)
 
     def _cells(self, method: str) -> list[Cell]:
-        records, parameters, size = self.records[method], 0, 0
-        if weights := METHODS[method].weights:
-            with safe_open(weights, "numpy") as file:
-                parameters = sum(math.prod(file.get_slice(name).get_shape()) for name in file.keys())  # noqa: SIM118
-            size = weights.stat().st_size
+        records, parameters, size = self.records[method], "0", 0
+        if weights := self.methods[method].weights:
+            parameters, size = _parameters(weights), weights.stat().st_size
         times = ({case: records[case][clock] for case in self.cases} for clock in ("seconds", "cpu_seconds"))
         devices = {f"{each['device'].upper()} × {each['threads']}" for each in records.values()}
-        facts = f"{parameters:,}", f"{size / 1e6:.1f}", ", ".join(sorted(devices)).replace("CUDA ×", "CUDA, CPU ×")
+        facts = parameters, f"{size / 1e6:.1f}", ", ".join(sorted(devices)).replace("CUDA ×", "CUDA, CPU ×")
         return [*(summarised(each, 3, len(self.cases)) for each in times), *map(Cell, facts)]
 
     def violins(self) -> str:

@@ -11,6 +11,8 @@ from inpaint_app.engine.methods.registry import METHODS, QUICK_METHODS
 from inpaint_app.engine.metrics.registry import METRICS
 from inpaint_app.lab.arguments import add_samples_argument, read_samples
 from inpaint_app.lab.experiment.design import SETUPS, Design
+from inpaint_app.outside import method_name
+from inpaint_app.weights import method_from
 from muralsite.errors import Refusal
 
 if TYPE_CHECKING:
@@ -42,6 +44,8 @@ class Command(BaseCommand):
             metavar="NAME=PATH",
             help="made elsewhere; a folder or zip",
         )
+        own = "your own, as a method of that name: safetensors, or LaMa or MI-GAN ONNX"
+        add("--weights", type=_named, action="append", default=[], metavar="NAME=FILE", help=own)
         add("--setup", dest="setups", choices=SETUPS, nargs="+", help="(all)")
         add("--metric", dest="metrics", choices=METRICS, nargs="+", help="(all)")
         add("--crops", type=int, metavar="N", help=f"the most clean crops to use ({Design.crops})")
@@ -60,18 +64,24 @@ class Command(BaseCommand):
         from inpaint_app.lab.experiment.running import Runner
         from inpaint_app.lab.experiment.store import Store
 
-        store = Store(out)
+        store, own = Store(out), [(method_name(name), method_from(path)) for name, path in options["weights"]]
         self.open(store, options)
         if methods is None:
-            begun = any(name in METHODS for name in store.methods())
+            begun = store.runnable()
             methods = [] if begun or options["results"] else QUICK_METHODS
         for method in methods:
             store.add_method(method)
+        for name, runs in own:
+            if name in store.methods() and name not in store.runnable():
+                raise Refusal(f"This experiment has results called “{name}”, made elsewhere. Choose another name.")
+            store.add_method(name, runs)
         for name, path in options["results"]:
             self.note(str(bring(store, name, path)), options)
         if not store.methods():
             return self.note(f"Wrote the inputs of {len(store.cases)} cases to {out / 'inputs'}", options)
         runner = Runner(store)
+        for warning in runner.warnings():
+            self.note(warning, options)
         total, quiet = len(runner.pairs), not options["verbosity"]
         with tqdm(total=total, initial=total - len(runner.pending), unit="result", disable=quiet, delay=1) as bar:
             for _done in runner.run():

@@ -1,5 +1,6 @@
 from argparse import ArgumentParser
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ from annotations.imaging.files import check_writable, lossless_suffix, open_upri
 from annotations.imaging.folders import MaskFolder, images_in, stem_key
 from annotations.imaging.masks import mask_tiles, open_mask
 from annotations.imaging.patches import mosaic, patched_cell
+from inpaint_app.costs import warning, windows_in
 from inpaint_app.engine.methods.registry import DEFAULT_METHOD, METHODS
 from inpaint_app.engine.sparse import SparseMask
-from inpaint_app.limits import MOST_MARGIN, MOST_SEED
+from inpaint_app.limits import MOST_FILLS, MOST_MARGIN, MOST_SEED, seeds_for
 from inpaint_app.pipeline import fills
+from inpaint_app.weights import method_from
 from muralsite.errors import Refusal
 
 
@@ -26,15 +29,24 @@ class Command(BaseCommand):
         parser.add_argument("image", type=Path, help="a photograph, or a folder of them")
         parser.add_argument("mask", type=Path, help="white on damage; or a folder of masks, paired by stem")
         parser.add_argument("-o", "--out", type=Path, required=True, help="a .png or .tif file, or a folder")
-        parser.add_argument("--method", choices=METHODS, default=DEFAULT_METHOD)
+        parser.add_argument("--method", choices=METHODS, help=f"({DEFAULT_METHOD}, or the quickest for --weights)")
+        parser.add_argument(
+            "--weights", type=Path, metavar="FILE", help="your own: safetensors, or LaMa or MI-GAN ONNX"
+        )
         parser.add_argument("--seed", type=int, default=0, metavar="N")
+        parser.add_argument(
+            "--fills", type=int, default=1, metavar="N", help="with the next seeds, as OUT-seed0 and on"
+        )
         parser.add_argument("--margin", type=int, default=0, metavar="PX", help="also fill this far around the mask")
 
     def handle(self, *args: Any, image: Path, mask: Path, out: Path, **options: Any) -> None:
         self.options = options
-        for name, most in (("margin", MOST_MARGIN), ("seed", MOST_SEED)):
-            if not 0 <= options[name] <= most:
-                raise CommandError(f"--{name} must be from 0 to {most}, not {options[name]}.")
+        for name, least, most in (("margin", 0, MOST_MARGIN), ("seed", 0, MOST_SEED), ("fills", 1, MOST_FILLS)):
+            if not least <= options[name] <= most:
+                raise CommandError(f"--{name} must be from {least} to {most}, not {options[name]}.")
+        method, weights = options["method"], options["weights"]
+        self.method = method_from(weights, method) if weights else METHODS[method or DEFAULT_METHOD]
+        self.seeds = seeds_for(self.method, options["seed"], options["fills"])
         if image.is_dir() and out.is_file():
             raise CommandError(f"{image} is a folder, so -o must be one too, and {out} is a file.")
         images = images_in(image) if image.is_dir() else [image]
@@ -70,14 +82,19 @@ class Command(BaseCommand):
         check_writable(image, out)
         tiles = mask_tiles(open_mask(mask_path, image.width, image.height))
         mask = SparseMask(image.width, image.height, tiles).dilated(self.options["margin"])
-        if out.exists() and (out.samefile(path) or out.samefile(mask_path)):
-            raise Refusal(f"{out} is one of the inputs. Choose another name, so that it is not overwritten.")
+        outs = [out.with_stem(f"{out.stem}-seed{seed}") for seed in self.seeds] if self.seeds[1:] else [out]
+        for each in outs:
+            if each.exists() and (each.samefile(path) or each.samefile(mask_path)):
+                raise Refusal(f"{each} is one of the inputs. Choose another name, so that it is not overwritten.")
+        if self.method.slow and self.options["verbosity"]:
+            self.stderr.write(f"{path.name}: {warning(self.method, len(outs) * windows_in(mask))}", style_func=str)
         self.bar.set_description_str(path.name, refresh=False)
-        filled = fills(image, path.name, mask, self.options["method"], self.options["seed"], self.advance)
-        with blaming(path.name):
-            patches = {cell: patched_cell(image, cell, png, tiff) for cell, png, tiff in filled}
-        write_lossless(mosaic(image, patches), out)
-        self.last = out
+        for place, (seed, each) in enumerate(zip(self.seeds, outs, strict=True)):
+            filled = fills(image, path.name, mask, self.method, seed, partial(self.advance, place))
+            with blaming(path.name):
+                patches = {cell: patched_cell(image, cell, png, tiff) for cell, png, tiff in filled}
+            write_lossless(mosaic(image, patches), each)
+        self.last = ", ".join(map(str, outs))
 
-    def advance(self, share: float) -> None:
-        self.bar.update(self.done + share - self.bar.n)
+    def advance(self, place: int, share: float) -> None:
+        self.bar.update(self.done + (place + share) / len(self.seeds) - self.bar.n)
