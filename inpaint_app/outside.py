@@ -31,10 +31,13 @@ def method_name(typed: str, known: Iterable[str] = ()) -> str:
     name = " ".join(unicodedata.normalize("NFC", typed).split())
     if not 0 < len(name) <= LONGEST_NAME:
         raise Refusal(_("Name the method, in at most %(most)d characters.") % {"most": LONGEST_NAME})
+    # A name that is in use stays usable, even if a later release has given it to one of ours.
+    if earlier := next((each for each in known if each.casefold() == name.casefold()), None):
+        return earlier
     ours = {each.casefold() for method in METHODS.values() for each in (method.name, method.label)}
     if name.casefold() in ours | {"unrestored"}:
         raise Refusal(_("Muralsite uses the name “%(name)s” itself. Choose another.") % {"name": name})
-    return next((each for each in known if each.casefold() == name.casefold()), name)
+    return name
 
 
 def open_result(path: Path, name: str, width: int, height: int) -> Image:

@@ -43,7 +43,7 @@ def run_experiment(run: Run) -> None:
     if "inputs.zip" not in lab.files:
         _zip(lab.folder / "inputs", lab.folder / "inputs.zip")
     # Once, so that the experiment outlives a model's deletion.
-    for method in set(lab.options["methods"]) - store.runnable().keys():
+    for method in set(lab.options["methods"]) - set(store.methods()):
         store.add_method(method, find(lab.collection_id, method))
     runner = Runner(store)
     end, total = time.monotonic() + SLICE_SECONDS, len(runner.pairs)

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.models import Collection, MaskSet, Mural
+from inpaint_app.engine.methods.registry import Method
 from inpaint_app.models import Restoration, method_label
 from inpaint_app.review.models import Crop, Study
 from inpaint_app.review.presets import DEFAULT_PRESET, presets, starting_texts
@@ -47,7 +48,7 @@ def _finished_work(collection: Collection, murals: list[UUID] | None, methods: l
     names, having = max(blocks, key=lambda b: (len(b[0]) > 1, len(b[0]) * len(b[1])), default=([], set()))
     if murals and not methods and set(murals) - having:
         # What the other murals lack will be queued, and nobody has asked for a slow method.
-        slow = {name for name, method in offered(collection.pk).items() if method.slow}
+        slow = {name for name, method in runnable(collection.pk).items() if method.slow}
         names = [name for name in names if name not in slow]
     return {"methods": names, "murals": list(having)}
 
@@ -78,6 +79,12 @@ def revise(study: Study, user: User, preset: str = "", **choices: Any) -> None:
     _prepare(study)
 
 
+def runnable(collection_id: UUID) -> dict[str, Method]:
+    """Not a name under which results were brought before a release gave it to one of ours: the two would mix."""
+    brought = Restoration.outside_methods(collection_id)
+    return {name: method for name, method in offered(collection_id).items() if name not in brought}
+
+
 def _rivals(mural: Mural, methods: Sequence[str], user: User) -> list[Restoration]:
     """One restoration for each method, all of one mask: methods that filled different damage cannot be compared."""
     if not methods:
@@ -91,7 +98,7 @@ def _rivals(mural: Mural, methods: Sequence[str], user: User) -> list[Restoratio
             return list(rivals.values())
     rivals = by_mask[MaskSet.main(mural).freeze(user).pk]
     margin = max((each.margin for each in rivals.values()), default=0)
-    here = offered(mural.collection_id)
+    here = runnable(mural.collection_id)
     try:
         for method in (method for method in methods if method not in rivals):
             if method not in here:

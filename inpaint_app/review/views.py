@@ -11,7 +11,7 @@ from django.urls import reverse
 from inpaint_app.models import Restoration, method_label
 from inpaint_app.review import report
 from inpaint_app.review.advice import length, outlook
-from inpaint_app.review.drafting import obstacle
+from inpaint_app.review.drafting import obstacle, runnable
 from inpaint_app.review.links import PROLIFIC_QUERY, volunteer_link
 from inpaint_app.review.models import Expertise, Study
 from inpaint_app.review.ordering import Trial, deal
@@ -19,7 +19,6 @@ from inpaint_app.review.plan import plan
 from inpaint_app.review.presets import presets
 from inpaint_app.review.results import Results
 from inpaint_app.review.serializers import BOUNDS
-from inpaint_app.tuning.methods import offered
 
 
 def study(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
@@ -37,7 +36,7 @@ def study(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
 def _draft(study: Study) -> dict[str, Any]:
     restorations = list(study.restorations.select_related("job", "mural"))
     made = Restoration.finished().filter(mural__collection=study.collection).values_list("method", flat=True)
-    here = offered(study.collection_id)
+    here = runnable(study.collection_id)
     names = dict.fromkeys([*here, *sorted({*made, *study.methods})])
     # Any finished method will do to show where a crop's fills are.
     ready = {each.mural_id: each.method for each in restorations if each.ready}

@@ -56,7 +56,7 @@ class Kind:
     # "module:name" of its `Recipe`.
     recipe: str
     # Roughly, on one CPU core.
-    seconds_a_step: float = 0.5
+    seconds_a_step: float = 0.6
     # What the rows of its task's sheet show.
     sheet: "StrOrPromise" = ""
     # What choosing a model of this kind changes.
@@ -102,7 +102,7 @@ register(
         _("Learns how the collection’s contours and colours continue, from its unmasked paint."),
         WEIGHTS / "auto.safetensors",
         "inpaint_app.tuning.recipes:Fill",
-        seconds_a_step=0.3,
+        seconds_a_step=0.45,
         sheet=_FILLS,
         choosing=_("Auto and the editor’s preview use it in this collection, in place of the shipped weights."),
         check=_has_paint,

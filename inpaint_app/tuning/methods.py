@@ -85,17 +85,19 @@ def _stem(name: str) -> str:
 def name_for_model(collection_id: uuid.UUID, typed: str) -> str:
     """Tables and studies tell methods apart by name alone, so one that any restoration bears stays taken."""
     used = Restoration.objects.filter(mural__collection=collection_id).order_by().values_list("method", flat=True)
-    return _free(typed, [*_names_of_models(collection_id), *used.distinct()])
+    return _free(method_name(typed), [*_names_of_models(collection_id), *used.distinct()])
 
 
 def name_for_result(collection_id: uuid.UUID, typed: str) -> str:
     """For a result made elsewhere, which must not pass for a model's."""
     made_here = Restoration.objects.filter(mural__collection=collection_id, upload="").order_by()
-    return _free(typed, [*_names_of_models(collection_id), *made_here.values_list("method", flat=True).distinct()])
+    used = made_here.exclude(method__in=METHODS).values_list("method", flat=True).distinct()
+    name = method_name(typed, Restoration.outside_methods(collection_id))
+    return _free(name, [*_names_of_models(collection_id), *used])
 
 
-def _free(typed: str, taken: list[str]) -> str:
-    if _stem(name := method_name(typed)) in map(_stem, taken):
+def _free(name: str, taken: list[str]) -> str:
+    if _stem(name) in map(_stem, taken):
         raise Refusal(
             _("This collection already has a method called “%(name)s”. Choose another name.") % {"name": name}
         )

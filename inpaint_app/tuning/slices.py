@@ -70,8 +70,9 @@ class Slice:
         return True
 
     def _still_wanted(self) -> None:
-        # It moves only at a checkpoint, since the page is redrawn whenever it does.
-        self.run.progress(TRAINING * self.model.step / self.model.steps)
+        # The page is redrawn whenever this moves, so it moves only with a checkpoint or a new sheet.
+        judged = self.model.curve[-1]["step"] + 0.5 if self.model.curve else 0
+        self.run.progress(TRAINING * min(max(self.model.step, judged) / self.model.steps, 1))
 
     def _validated(self, scores: dict[str, Any]) -> None:
         # Steps after the last checkpoint are done again on resuming.

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from inpaint_app.costs import windows_in
@@ -12,8 +13,9 @@ from inpaint_app.engine.methods.registry import METHODS, load_filler
 from inpaint_app.engine.planner import Level
 from inpaint_app.engine.sparse import SparseMask
 from inpaint_app.lab.experiment.store import Store
+from inpaint_app.lab.models import LabRun
 from muralsite.errors import Refusal
-from tests.support.pictures import crack, pixels_of, save, wall
+from tests.support.pictures import crack, pixels_of, png, save, wall
 from tests.support.work import add_mural, body, paint, restore, work
 
 
@@ -98,3 +100,25 @@ def test_several_fills_differ_and_are_those_of_the_command(annotator, outsider, 
     assert mural.restorations.count() == 2
     with pytest.raises(Refusal, match="same fill"):
         call_command("restore", *files, "-o", tmp_path / "out.png", "--method", "telea", "--fills", "2")
+
+
+def test_results_brought_under_a_name_that_is_now_ours_stay_their_own(curator, collection, mural, monkeypatch):
+    def bring(name):
+        form = {"mural": mural.pk, "method": name, "file": SimpleUploadedFile("a.png", png(wall()))}
+        return curator.post("/api/restorations/upload/", form, format="multipart")
+
+    other = add_mural(collection, wall(seed=1), "other.png")
+    for each in (mural, other):
+        paint(curator, each, crack())
+    with monkeypatch.context() as earlier:
+        earlier.setattr("inpaint_app.outside.METHODS", {})
+        bring("repaint")
+    assert bring("RePaint").data["method"] == "repaint" and bring("CoPaint").status_code == 400
+    work()
+    asked = {"collection": collection.pk, "title": "Both", "methods": ["repaint"]}
+    assert "cannot make one" in curator.post("/api/studies/", asked | {"murals": [other.pk]}).data["detail"]
+    run = curator.post("/api/experiments/", asked | {"methods": ["telea"], "setups": ["real"], "metrics": ["brisque"]})
+    work()
+    store = Store(LabRun.objects.get(pk=run.data["id"]).folder)
+    assert (store.brought(), list(store.runnable())) == (["repaint"], ["telea"])
+    assert sum("ignored_pixels" in (store.record("repaint", case) or {}) for case in store.cases) == 1

@@ -15,6 +15,8 @@ from inpaint_app.engine.training.crops import SCALES, Crops, turn
 BLOCK = 8
 # The side of the smallest square worth learning from, and of the largest that is held out.
 SMALLEST, LARGEST_HELD_OUT = 88, 256
+# The side of the crops that the tasks judge by.
+JUDGED = 160
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 24
 # Shared among the walls, so that memory does not grow with their size.
 MOST_PLACES = 500_000
@@ -85,7 +87,8 @@ def hold_out(walls: Sequence[Wall]) -> list[tuple[int, Box]]:
     if not (places := Places(walls)):
         return []
     rng, budget = np.random.default_rng(0), HELD_OUT_SHARE * places.area
-    side = int(np.clip(np.sqrt(budget / 4), SMALLEST, LARGEST_HELD_OUT))
+    # First a few that are large enough, then many, and only then larger ones.
+    side = int(max(np.clip(np.sqrt(budget / 4), SMALLEST, JUDGED), min(np.sqrt(budget / 16), LARGEST_HELD_OUT)))
     count = np.clip(round(budget / side**2), 2, MOST_HELD_OUT)
     held: list[tuple[int, Box]] = []
     numbers, xs, ys, _room = places.rows.T

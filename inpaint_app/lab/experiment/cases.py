@@ -136,7 +136,7 @@ def _real_cases(store: Store, design: Design, walls: Sequence[Wall], skipped: li
         if (unusable & ~mask).any():
             write_png(store.path("unusable", case.name), unusable)
         for method, read in wall.results.items():
-            store.add_method(method)
+            store.add_brought(method)
             add_result(store, method, case, wall.pixels(read(box)))
         yield case
 

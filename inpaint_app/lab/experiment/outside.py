@@ -54,14 +54,14 @@ def add_result(store: Store, method: str, case: Case, result: Pixels) -> bool:
 
 def bring(store: Store, typed: str, source: Path, name: str = "") -> Brought:
     """Take a folder or zip of results: all of them, or none if one is bad. `name` is for messages."""
-    method, name = method_name(typed, store.methods()), name or source.name
-    if method in store.runnable():
+    method, name = method_name(typed, store.brought()), name or source.name
+    if method.casefold() in map(str.casefold, store.runnable()):
         raise Refusal(_("“%(name)s” runs in this experiment itself. Choose another name.") % {"name": method})
     with _pictures(source, name, store.folder) as pictures:
         matched = _matched(store, pictures, name)
         for case, path in matched.items():
             _read(store, case, path)
-        store.add_method(method)
+        store.add_brought(method)
         changed = sum(add_result(store, method, case, _read(store, case, path)) for case, path in matched.items())
     return Brought(method, len(matched), sum(not store.record(method, case) for case in store.cases), changed)
 

@@ -112,11 +112,15 @@ class Store:
         names = self._entries().keys()
         return [name for name in METHODS if name in names] + sorted(names - METHODS.keys())
 
+    def brought(self) -> list[str]:
+        """Those whose results were made elsewhere."""
+        return [name for name, entry in self._entries().items() if not self._shipped(name) and "weights" not in entry]
+
     def runnable(self) -> dict[str, Method]:
-        """Those that run here, as opposed to results made elsewhere."""
+        """Those that run here."""
         found = {}
         for name, entry in self._entries().items():
-            if name in METHODS:
+            if self._shipped(name):
                 found[name] = METHODS[name]
             elif "weights" in entry:
                 weights = settings.DATA_DIR / entry["weights"]
@@ -135,6 +139,9 @@ class Store:
             entry |= {"builder": own.builder, "weights": str(weights), "seconds": own.seconds}
         write_text(self._results(name) / "method.json", json.dumps(entry))
 
+    def add_brought(self, name: str) -> None:
+        write_text(self._typed(name) / "method.json", json.dumps({"name": name}))
+
     def result_path(self, method: str, case: Case) -> Path:
         if method == UNRESTORED:
             return self.path("inputs/images", case.name)
@@ -150,8 +157,15 @@ class Store:
     def write_record(self, method: str, case: Case, record: dict[str, Any]) -> None:
         write_text(self.record_path(method, case), json.dumps(record, allow_nan=False))
 
-    def _results(self, method: str) -> Path:
+    def _shipped(self, method: str) -> bool:
+        """Not if results were brought under that name before a release gave it to one of ours."""
+        return method in METHODS and not self._typed(method).exists()
+
+    def _typed(self, method: str) -> Path:
         # A typed name may hold anything, or nothing that survives in a file name.
-        ours = method in (*METHODS, UNRESTORED)
-        name = method if ours else f"{slugify(method)[:40]}-{hashlib.sha256(method.encode()).hexdigest()[:8]}"
-        return self.folder / "results" / name
+        return self.folder / "results" / f"{slugify(method)[:40]}-{hashlib.sha256(method.encode()).hexdigest()[:8]}"
+
+    def _results(self, method: str) -> Path:
+        return (
+            self.folder / "results" / method if method == UNRESTORED or self._shipped(method) else self._typed(method)
+        )

@@ -69,10 +69,8 @@ class Command(BaseCommand):
         if methods is None:
             begun = store.runnable()
             methods = [] if begun or options["results"] else QUICK_METHODS
-        for method in methods:
-            store.add_method(method)
-        for name, runs in own:
-            if name in store.methods() and name not in store.runnable():
+        for name, runs in [*((name, METHODS[name]) for name in methods), *own]:
+            if name in store.brought():
                 raise Refusal(f"This experiment has results called “{name}”, made elsewhere. Choose another name.")
             store.add_method(name, runs)
         for name, path in options["results"]:
