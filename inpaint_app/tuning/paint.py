@@ -1,7 +1,7 @@
 """A collection's intact paint, as fine-tuning reads it."""
 
 import json
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +20,10 @@ from inpaint_app.tuning.models import OwnModel
 from muralsite.durable import replacing
 from muralsite.errors import Refusal
 
-# libvips keeps two rows of tiles for each open mural, and training visits them all.
-_open = lru_cache(4)(open_level.__wrapped__)
-
 
 def _read(mural: Mural, box: Box) -> Picture:
-    return to_picture(_open(mural.working_path).crop(*box), mural.title)
+    # Opened anew: read at random, an image that stays open keeps growing in memory.
+    return to_picture(open_level.__wrapped__(mural.working_path).crop(*box), mural.title)
 
 
 def _masked(mural: Mural) -> SparseMask:
