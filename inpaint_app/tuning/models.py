@@ -126,13 +126,11 @@ class OwnModel(Record, Discardable):
         rivals.filter(pk=self.pk).update(chosen=chosen)
 
     def discard(self) -> None:
-        """Weights that were ready stay, for the restorations that are already queued with them."""
+        """Its files stay, so that it can be put back, and for the restorations already queued with it."""
         self.stop()
         with transaction.atomic():
             self.choose(False)
             super().discard()
-        if OwnModel.objects.filter(pk=self.pk, sha256="").exists():
-            shutil.rmtree(self.folder, ignore_errors=True)
 
 
 def take_turns(collection_id: uuid.UUID) -> None:

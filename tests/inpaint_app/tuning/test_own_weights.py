@@ -98,7 +98,9 @@ def test_other_files_are_refused_with_their_cause(tiny, tmp_path):
     assert method_from(tiny / "adm").name == "apldiff"
 
 
-def test_a_refused_upload_is_no_method_and_leaves_nothing(curator, collection, tiny, tmp_path, settings):
+def test_a_refused_upload_leaves_nothing_and_one_that_fails_its_trial_is_no_method(
+    curator, collection, tiny, tmp_path, settings
+):
     before = set(settings.DATA_DIR.glob("tuning/*"))
     torch.save({}, tmp_path / "best.pt")
     assert (
@@ -106,11 +108,10 @@ def test_a_refused_upload_is_no_method_and_leaves_nothing(curator, collection, t
         in upload(curator, collection, tmp_path / "best.pt").data["detail"]
     )
     assert "uses the name" in upload(curator, collection, tiny / "auto", "telea").data["detail"]
+    assert set(settings.DATA_DIR.glob("tuning/*")) == before
     url = uploaded(curator, collection, write(tmp_path / "small.onnx", lama(64)))
     model = curator.get(url).data
     assert "small.onnx cannot be used" in model["job"]["error"] and not model["methods"]
-    curator.delete(url)
-    assert set(settings.DATA_DIR.glob("tuning/*")) == before
 
 
 @pytest.mark.parametrize("kind", ["apldiff", "onnx"])
