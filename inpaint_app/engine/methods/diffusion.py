@@ -17,10 +17,12 @@ from inpaint_app.engine.diffusion.samplers import Denoise, Problem
 from inpaint_app.engine.diffusion.schedule import respaced, step_of
 from inpaint_app.engine.interpolate import push_pull
 from inpaint_app.engine.methods.base import Progress, Window
+from inpaint_app.engine.methods.exemplar import add_texture
+from inpaint_app.engine.methods.motifs import add_motifs
 from inpaint_app.engine.methods.windows import Batcher, cut_to, mirrored_out
 from inpaint_app.engine.networks.diffusion_unet import DiffusionUNet
 from inpaint_app.engine.networks.storage import load_network
-from inpaint_app.engine.threads import thread_count
+from inpaint_app.engine.threads import in_parallel, thread_count
 
 # The papers count steps on a schedule respaced to this many. Refining a draft starts from the second.
 RESPACED, REFINING = 250, 75
@@ -141,19 +143,26 @@ class Copaint(Sampled):
 
 
 class ApldiffFast(Sampled):
-    """Shows the network the known pixels, so nothing needs resampling."""
+    """Shows the network the known pixels, so nothing needs resampling, and leaves the grain to the wall's own paint."""
 
     context = 48
     reach = 32
-    LEVELS = (2, 0.6, 0.25, 0.1, 0.04, 0)
+    # The noise at each step, without a guide and with one. These were tuned for LPIPS on the held-out murals.
+    LEVELS = ((2, 0.5, 0.15, 0), (0.6, 0.25, 0.1, 0))
+    # Less noise than the network expects gives a likelier fill.
+    TEMPERATURE = 0.7
 
     def sample(self, problem: Problem, guide: Tensor | None) -> Tensor:
-        steps = [step_of(level) for level in self.LEVELS[guide is not None :]]
+        steps = [step_of(level) for level in self.LEVELS[guide is not None]]
         denoiser = self.denoiser(given=Given(problem.known, problem.hole.float()))
-        x = _start(problem, guide, steps[0])
+        x = _start(replace(problem, noise=lambda like: self.TEMPERATURE * problem.noise(like)), guide, steps[0])
         for high, low in pairwise(steps):
             problem.stepped(x := samplers.ddim_step(denoiser, x, high, low))
         return x
 
     def work(self, guided: bool) -> float:
-        return len(self.LEVELS) - 1 - guided
+        return len(self.LEVELS[guided]) - 1
+
+    def fill(self, windows: Sequence[Window], progress: Progress) -> list[Picture]:
+        pairs = zip(super().fill(windows, progress), windows, strict=True)
+        return in_parallel(lambda pair: add_texture(add_motifs(*pair), pair[1]), pairs)

@@ -64,10 +64,10 @@ METHODS = {
         Method(
             "apldiff-fast",
             "APLDiff, fast",
-            "A diffusion model in a few steps. Each seed gives another plausible fill.",
+            "A diffusion model in three steps, finished with the mural’s own texture. Each seed gives another fill.",
             "inpaint_app.engine.methods.diffusion:ApldiffFast",
             WEIGHTS / "apldiff.safetensors",
-            seconds=0.7,
+            seconds=0.5,
         ),
         Method(
             "apldiff",
