@@ -1,4 +1,4 @@
-"""MobileNetV3-Large (Howard et al. 2019) for inference, with timm's parameter names, which LAR-IQA's weights use."""
+"""MobileNetV3-Large (Howard et al. 2019) for inference, with timm's parameter names."""
 
 from collections import OrderedDict
 
@@ -36,8 +36,11 @@ class Gate(nn.Module):
         narrow = 8 * -(-width // 32)  # A quarter of the width, rounded up to a multiple of 8.
         self.conv_reduce, self.conv_expand = nn.Conv2d(width, narrow, 1), nn.Conv2d(narrow, width, 1)
 
+    def openness(self, x: Tensor) -> Tensor:
+        return F.hardsigmoid(self.conv_expand(self.conv_reduce(x.mean((2, 3), keepdim=True)).relu_()))
+
     def forward(self, x: Tensor) -> Tensor:
-        return x * F.hardsigmoid(self.conv_expand(self.conv_reduce(x.mean((2, 3), keepdim=True)).relu_()))
+        return x * self.openness(x)
 
 
 def mobilenet() -> nn.Module:
