@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional as F
 
-from inpaint_app.engine.arrays import Mask, Pixels
+from inpaint_app.engine.arrays import Array, Mask, Pixels
 from inpaint_app.engine.metrics.registry import MetricError
 from inpaint_app.engine.metrics.tensors import as_batch, tiles, without_margin
 from inpaint_app.engine.networks.vgg import VggFeatures
@@ -53,6 +53,13 @@ class Lpips:
         if not areas.all():
             raise MetricError("The mask lies wholly in the last rows or columns, which LPIPS's pooling drops.")
         return (totals / areas).sum()
+
+    @torch.inference_mode()
+    def map(self, image: Pixels, reference: Pixels, cell: int) -> Array:
+        """The distance in each square of `cell` pixels, for one tile whose sides are multiples of 16."""
+        size = image.shape[0] // cell, image.shape[1] // cell
+        layers = [F.adaptive_avg_pool2d(layer, size) for layer in self._distances(image, reference)]
+        return torch.cat(layers).sum(0).cpu().numpy()
 
     def _distances(self, image: Pixels, reference: Pixels) -> list[Tensor]:
         """A (1, rows, columns) map for each layer. One image at a time, to halve the memory."""
