@@ -4,6 +4,9 @@ from collections.abc import Callable
 from functools import cache
 from itertools import compress
 from statistics import fmean
+from typing import Any
+
+from django.dispatch import Signal
 
 from annotations.imaging.arrays import srgb_array
 from annotations.imaging.pyramid import open_level
@@ -17,6 +20,8 @@ from inpaint_app.models import GroundTruth, Restoration, Score
 CROP_SIDE, MOST_CROPS = 256, 12
 # For each of a score's fields, its value on one crop or why it has none.
 Values = dict[str, float | MetricError]
+# Sent by a restoration with its `losses`, worst first, for the app above this one that keeps them.
+losses_judged = Signal()
 
 
 def installed_metrics(*, with_reference: bool = False) -> list[Metric]:
@@ -52,21 +57,38 @@ def measure(restoration: Restoration, progress: Callable[[float], None]) -> list
         return srgb_array(original.crop(*box)), srgb_array(archive.composite(box)), reference, damage.read(box)
 
     metrics, scores = installed_metrics(with_reference=truth is not None), []
-    for number, metric in enumerate(metrics):
+
+    def advance(share: float) -> None:
+        progress((len(scores) + share) / len(metrics))
+
+    for metric in metrics:
         score = Score(restoration=restoration, metric=metric.name, implementation=metric.implementation)
         try:
             scorer = metric.load(device_for(metric))
         except MetricError as error:
             score.crops, score.problem = [], str(error)
         else:
-            score.crops, values = boxes_for(metric, damage), []
-            for index, box in enumerate(score.crops):
-                progress((number + index / len(score.crops)) / len(metrics))
-                values.append(_before_and_after(scorer, *read(box)))
-            _average(score, values)
+            if metric.needs_mask:
+                # Before there were fills, there was nothing for it to judge.
+                score.crops, score.after = [damage.frame], judge_losses(restoration, scorer, advance)
+            else:
+                score.crops, values = boxes_for(metric, damage), []
+                for index, box in enumerate(score.crops):
+                    advance(index / len(score.crops))
+                    values.append(_before_and_after(scorer, *read(box)))
+                _average(score, values)
         score.weights, score.higher_is_better = metric.weights(), metric.higher_is_better
         scores.append(score)
     return scores
+
+
+def judge_losses(restoration: Restoration, scorer: Scorer, progress: Callable[[float], None]) -> float:
+    """Every fill, however large the wall, since the worst may be anywhere. Returns the score of them all."""
+    archive = restoration.archive
+    critic: Any = scorer.measure
+    verdict = critic.judge(lambda box: srgb_array(archive.composite(box)), archive.mask(), progress)
+    losses_judged.send(restoration, losses=verdict.losses)
+    return verdict.quality
 
 
 def _before_and_after(scorer: Scorer, before: Pixels, after: Pixels, reference: Pixels | None, damage: Mask) -> Values:

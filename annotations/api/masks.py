@@ -13,7 +13,7 @@ from annotations.agreement import difference
 from annotations.api.base import PACKED, WHICH_MASK, MuralRoutes, TilesSerializer, layers_response, tiles_response
 from annotations.imaging.masks import mask_png
 from annotations.models import Revision, Status
-from annotations.models.masks import Change
+from annotations.models.masks import Change, Origin
 from annotations.regions import Region
 from muralsite.api import caller, validated
 from muralsite.http import disposition
@@ -35,6 +35,11 @@ class ChangeSerializer(serializers.Serializer):
     layer = serializers.SlugField(help_text="A damage class's key.")
     value = serializers.BooleanField(help_text="True paints, false erases.")
     runs = Runs(help_text="Flat: y, x, length, y, x, length and so on, in the upright photograph's pixels.")
+    origin = serializers.ChoiceField(
+        Origin.choices,
+        default=Origin.HAND,
+        help_text="Of painted pixels, for the revision's record. `earlier` puts back what they were before an erasure.",
+    )
 
 
 class EditSerializer(serializers.Serializer):
@@ -92,7 +97,7 @@ class Masks(MuralRoutes):
         mask_set, edit = self.own_mask_set(), validated(EditSerializer, request.data)
         size = mask_set.mural.width, mask_set.mural.height
         changes = [
-            Change(change["layer"], change["value"], Region.from_edit(*size, change["runs"]).tiles())
+            Change(change["layer"], change["value"], Region.from_edit(*size, change["runs"]).tiles(), change["origin"])
             for change in edit["changes"]
         ]
         return Response({"version": mask_set.apply(changes, caller(request), edit["id"])})
@@ -142,4 +147,5 @@ class Masks(MuralRoutes):
         """Make the draft as this revision was. What it held is kept as a revision first."""
         mask_set = self.own_mask_set()
         layers = get_object_or_404(mask_set.revisions.all(), number=number).regions()
-        return Response(RevisionSerializer(mask_set.take(layers, caller(request), replace=True)).data, 201)
+        revision = mask_set.take(layers, caller(request), replace=True, origin=Origin.EARLIER)
+        return Response(RevisionSerializer(revision).data, 201)

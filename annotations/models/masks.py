@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db import models, transaction
 from django.db.models import F
+from django.dispatch import Signal
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -24,11 +25,26 @@ from muralsite.errors import Refusal
 from muralsite.records import Record
 
 
+# For the apps above this one. Each is sent by a `MaskSet`, inside its transaction and while it is locked.
+# With `layer`, `origin`, and as `tiles` the pixels that were not masked before.
+painted = Signal()
+# With the new `revision`.
+frozen = Signal()
+
+
+class Origin(models.TextChoices):
+    HAND = "hand"
+    SUGGESTION = "suggestion"
+    # Put back by an undo or a revert, so whatever they were before.
+    EARLIER = "earlier"
+
+
 class Change(NamedTuple):
     layer: str
     # True paints the tiles' pixels and False erases them.
     value: bool
     tiles: Iterable[tuple[Cell, Tile]]
+    origin: str = Origin.HAND
 
 
 class Status(models.TextChoices):
@@ -98,27 +114,28 @@ class MaskSet(Record):
             return earlier.version
         known = set(self.mural.collection.classes.values_list("key", flat=True))
         self.version += 1
-        for layer, value, tiles in changes:
+        for layer, value, tiles, origin in changes:
             if layer not in known:
                 raise Refusal(_("This collection has no damage class “%(key)s”.") % {"key": layer})
             remaining = iter(tiles)
             while batch := list(islice(remaining, 100)):
-                if self._paint(layer, value, batch) and self.status == Status.APPROVED:
+                if self._paint(layer, value, batch, origin) and self.status == Status.APPROVED:
                     self.status, self.note = Status.DRAFT, ""
         self.edits.create(client_id=edit_id or uuid.uuid4(), author=author, version=self.version)
         self.save(update_fields=["version", "status", "note"])
         return self.version
 
-    def _paint(self, layer: str, value: bool, tiles: list[tuple[Cell, Tile]]) -> bool:
+    def _paint(self, layer: str, value: bool, tiles: list[tuple[Cell, Tile]], origin: str) -> bool:
         columns, rows = zip(*(cell for cell, _tile in tiles), strict=True)
         near = self.tiles.filter(layer=layer, column__in=set(columns), row__in=set(rows))
         stored = {(column, row): bytes(data) for column, row, data in near.values_list("column", "row", "bits")}
-        changed = {}
+        changed, added = {}, []
         for (column, row), tile in tiles:
             before = bits.unpack(old := stored.get((column, row), b""))
             after = before | bits.whole(tile) if value else before & ~bits.whole(tile)
             if (new := bits.pack(after)) != old:
                 stored[column, row] = new
+                added.append(((column, row), after & ~before))
                 place = {"mask_set": self, "layer": layer, "column": column, "row": row}
                 pixels = int(np.count_nonzero(after))
                 changed[column, row] = DraftTile(**place, bits=new, pixels=pixels, version=self.version)
@@ -128,16 +145,20 @@ class MaskSet(Record):
             update_fields=["bits", "pixels", "version"],
             unique_fields=["mask_set", "layer", "column", "row"],
         )
+        if value and changed:
+            painted.send(self, layer=layer, origin=origin, tiles=added)
         return bool(changed)
 
     @transaction.atomic
-    def take(self, layers: Mapping[str, Region], author: User | None, *, replace: bool) -> "Revision":
+    def take(
+        self, layers: Mapping[str, Region], author: User | None, *, replace: bool, origin: str = Origin.HAND
+    ) -> "Revision":
         """Add to the draft or replace it, between two revisions, so that what it held can always be had back."""
         self._lock()
         if present := self.layers():
             self.freeze(author)
         nothing = Region(self.mural.width, self.mural.height)
-        changes = [Change(key, True, (new - present.get(key, nothing)).tiles()) for key, new in layers.items()]
+        changes = [Change(key, True, (new - present.get(key, nothing)).tiles(), origin) for key, new in layers.items()]
         if replace:
             changes += [Change(key, False, (old - layers.get(key, nothing)).tiles()) for key, old in present.items()]
         self.apply(changes, author)
@@ -164,21 +185,22 @@ class MaskSet(Record):
         self._lock()
         treatments = dict(self.mural.collection.classes.values_list("key", "treatment"))
         layers: dict[str, Any] = {}
-        frozen = {}
+        kept = {}
         for tile in self.tiles.filter(pixels__gt=0).order_by("layer", "row", "column"):
             sha256 = hashlib.sha256(tile.bits).hexdigest()
-            frozen[sha256] = FrozenTile(sha256=sha256, bits=tile.bits)
+            kept[sha256] = FrozenTile(sha256=sha256, bits=tile.bits)
             layer = layers.setdefault(tile.layer, {"treatment": treatments[tile.layer], "tiles": []})
             layer["tiles"].append([tile.column, tile.row, sha256])
         latest = self.revisions.first()
         if latest and latest.layers == layers:
             return latest
-        FrozenTile.objects.bulk_create([frozen[key] for key in sorted(frozen)], ignore_conflicts=True)
+        FrozenTile.objects.bulk_create([kept[key] for key in sorted(kept)], ignore_conflicts=True)
         new = Revision(mask_set=self, number=latest.number + 1 if latest else 1, author=author, layers=layers)
         # The same pixels as were approved: only a class's treatment has been switched since.
         if latest and self.status == Status.APPROVED:
             new.approved_at, new.approved_by_id = latest.approved_at, latest.approved_by_id
         new.save()
+        frozen.send(self, revision=new)
         return new
 
     def _lock(self) -> None:

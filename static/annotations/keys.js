@@ -31,7 +31,7 @@ const undo = () => (polygon.open ? polygon.back() : abandon() || history.undo())
 const redo = () => abandon() || history.redo();
 
 /** @type {Record<string, () => unknown>} */
-const keys = {
+export const keys = {
   b: tool("brush"),
   e: tool("eraser"),
   l: tool("lasso"),
@@ -39,6 +39,8 @@ const keys = {
   w: tool("wand"),
   "shift+w": tool("smart"),
   s: tool("smart"),
+  a: tool("review"),
+  t: tool("teach"),
   h: tool("pan"),
   i: tool("ruler"),
   c: tool("comment"),

@@ -5,7 +5,7 @@ import { both, bounds, either, minus, overlap, scaled, tidy } from "./runs.js";
 import { TILE } from "./viewer.js";
 
 /** @typedef {import("./runs.js").Box} Box */
-/** @typedef {{layer: string, value: boolean, runs: number[]}} Change */
+/** @typedef {{layer: string, value: boolean, runs: number[], origin?: "suggestion" | "earlier"}} Change */
 /** @typedef {{layer: string, column: number, row: number, runs: Uint16Array}} Tile */
 
 /** @param {string} url Of a draft or a comparison, with a query. @returns {Promise<{version: number, tiles: Tile[]}>} */
@@ -74,7 +74,8 @@ export class Mask {
    * @param {Change} change
    * @returns {Change}
    */
-  apply({ layer, value, runs }) {
+  apply(change) {
+    const { layer, value, runs } = change;
     const tiles = this.tilesOf(layer);
     /** @type {number[]} */
     const changed = [];
@@ -86,7 +87,7 @@ export class Mask {
       gather(changed, flipped, (cell % this.columns) * TILE, Math.floor(cell / this.columns) * TILE);
     }
     if (changed.length) this.onChange(bounds(changed));
-    return { layer, value, runs: changed };
+    return { ...change, runs: changed };
   }
 
   /** @param {number[]} runs */
@@ -106,5 +107,5 @@ export class Mask {
   }
 }
 
-/** The changes that undo these. @param {Change[]} changes */
-export const reversed = (changes) => changes.toReversed().map((change) => ({ ...change, value: !change.value }));
+/** The changes that undo these. @param {Change[]} changes @returns {Change[]} */
+export const reversed = (changes) => changes.toReversed().map((change) => ({ origin: "earlier", ...change, value: !change.value }));

@@ -22,7 +22,9 @@ export const zoom = zoomControls(viewer, stage);
 export const mask = new Mask(source.width, source.height);
 export const overlay = new Overlay(find("#overlay", HTMLCanvasElement), viewer, mask);
 export const sync = new Sync(draft, set, user, mask, showState);
-export const history = new History((changes) => sync.edit(changes));
+/** Who saves the layers that are not the mask's, though their steps are undone in turn with its own. @type {Map<string, Sync>} */
+export const keepers = new Map();
+export const history = new History((changes) => (keepers.get(changes[0]?.layer) ?? sync).edit(changes));
 
 mask.onChange = (box) => {
   overlay.changed(box);
@@ -39,13 +41,16 @@ function showState(state, waiting, why) {
   status.dataset.state = state;
   if (status.textContent !== text) status.textContent = text;
   find("#sign-in-again").hidden = state !== "signed-out";
-  // The history takes note of a step only after it has been queued.
+  showHistory();
+  announce(state);
+}
+
+// Later, because the history takes note of a step only after it has been queued.
+export const showHistory = () =>
   queueMicrotask(() => {
     find("#undo", HTMLButtonElement).disabled = !history.done.length;
     find("#redo", HTMLButtonElement).disabled = !history.undone.length;
   });
-  announce(state);
-}
 
 /** Make the gesture in progress an edit, and a step to undo. */
 export const keepSketch = () => history.record(sync.keep());

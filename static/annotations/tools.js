@@ -17,11 +17,11 @@ const { width, height } = source;
 /** Button 5 is the other end of a pen. @param {PointerEvent} event */
 const flipped = (event) => event.altKey || event.button === 5;
 /** @param {PointerEvent} event */
-const adding = (event) => (chosen("mode") === "add") !== flipped(event);
+export const adding = (event) => (chosen("mode") === "add") !== flipped(event);
 /** @param {Point} point */
 const onPicture = ({ x, y }) => x >= 0 && y >= 0 && x < width && y < height;
 /** @param {Point} a @param {Point} b */
-const screenDistance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y) * placement(viewer).scale;
+export const screenDistance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y) * placement(viewer).scale;
 /** A tight mask leaves a rim of damage, from which the fill regrows it. @param {number[]} runs */
 const expanded = (runs) => grown(runs, amount("expand"), mask.frame);
 
@@ -57,7 +57,7 @@ function paint(start, event, value) {
 }
 
 /** A gesture that shows its path, and does its work at the end. @param {Point} start @param {(path: Point[]) => unknown} finish @returns {Gesture} */
-function tracing(start, finish, { band = 0, straight = false } = {}) {
+export function tracing(start, finish, { band = 0, straight = false } = {}) {
   const [path, line] = [[start], guide(band)];
   line.through(path);
   return {

@@ -128,6 +128,10 @@ class Weather:
             return _over(mural, ground, cover)
         uneven = self._cut(rng, self.grounds, len(mural))[..., 1]
         uneven = (uneven - uneven.mean()) / (uneven.std() + 1e-3)
+        if rng.random() < 0.2:
+            # Worn away, not broken off: no step, and traces of paint.
+            worn = np.clip(rng.uniform(0.65, 1) + 0.13 * uneven, 0, 1)
+            return _over(mural, ground, _blur(cover, rng.uniform(0.5, 1.6)) * worn)
         if rng.random() < 0.35:
             # Paint comes away further than the white ground under it.
             rim = np.clip((0.9 - _blur(cover, rng.uniform(1, 3.5)) + 0.08 * uneven) * 6, 0, 1)

@@ -31,6 +31,7 @@ class Metric:
     files: tuple[WeightFile, ...] = ()
     decimals: int = 4  # In tables.
     is_network: bool = False  # Only these import torch, or use the device.
+    needs_mask: bool = False  # It has no reference, and judges the fills that a mask points out.
 
     def missing(self) -> str | None:
         """None when the metric is usable, else how to get its weights. Never touches the network."""
@@ -69,14 +70,19 @@ class Scorer:
     def __call__(self, image: Pixels, reference: Pixels | None = None, mask: Mask | None = None) -> float:
         """A finite score, or MetricError. Images are (H, W, 3) uint8 sRGB.
 
-        With `mask`, a full-reference metric counts only the inside of it. No-reference metrics judge a whole
-        picture, and ignore both `reference` and `mask`.
+        With `mask`, a full-reference metric counts only the inside of it. No-reference metrics ignore
+        `reference`, and `mask` too unless they need one.
         """
         label, smallest = self.metric.label, self.metric.smallest
         _check_pixels("image", image)
         if min(image.shape[:2]) < smallest:
             raise MetricError(f"{label} needs at least {smallest} × {smallest} pixels; the image is {_size(image)}.")
-        if not self.metric.needs_reference:
+        if self.metric.needs_mask:
+            if mask is None:
+                raise MetricError(f"{label} needs the mask of the fills.")
+            _check_pair(image, image, mask)
+            value = self.measure(image, mask)
+        elif not self.metric.needs_reference:
             value = self.measure(image)
         elif reference is None:
             raise MetricError(f"{label} needs a reference image.")
@@ -214,6 +220,20 @@ METRICS: dict[str, Metric] = {
             decimals=2,
             smallest=16,
             files=(WeightFile("brisque-live.safetensors"),),
+        ),
+        Metric(
+            name="fill_quality",
+            label="Fill quality",
+            higher_is_better=True,
+            needs_reference=False,
+            needs_mask=True,
+            implementation="Muralsite: one less the LPIPS that a network expects in and beside the fills",
+            explanation="A network's guess, from 0 to 1, at how near the fills look to the unknown paint. Blur, seams, "
+            "colour casts and broken contours lower it. It says where to look, and nothing of what was painted.",
+            entry="fill_quality:FillQuality",
+            is_network=True,
+            decimals=3,
+            files=(WeightFile("fill-quality.safetensors"),),
         ),
         Metric(
             name="arniqa",

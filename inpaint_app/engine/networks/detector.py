@@ -54,13 +54,11 @@ class DamageUNet(nn.Module):
         self.head = UnitConv(widths[0], 4, gain=0.3)
         self.kinds = UnitConv(widths[1], len(PHOTOGRAPHED_KINDS), 1, gain=0.3)
 
-    def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor, list[Tensor]]:
+    def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor]:
         """`rgb` is (N, 3, H, W) in [0, 1], with H and W multiples of `body.multiple`.
 
-        Gives the log odds of damage (N, 1, H, W), the logits of its kinds at a quarter of that size,
-        and feature maps from which strokes can teach something else.
+        Gives the log odds of damage (N, 1, H, W), and the logits of its kinds at a quarter of that size.
         """
-        taps = self.body.trunk(rgb)
-        levels = self.body(contrast_and_colour(rgb), taps)
+        levels = self.body(contrast_and_colour(rgb), self.body.trunk(rgb))
         odds = F.pixel_shuffle(self.head(levels[-1]), 2).float() - 1.5
-        return odds, self.kinds(levels[-2]).float(), [*taps, *levels[-2:]]
+        return odds, self.kinds(levels[-2]).float()

@@ -21,8 +21,8 @@ from inpaint_app.engine.training.cases import sheet
 from inpaint_app.engine.training.crops import Crops, split
 from inpaint_app.engine.training.muon import Muon
 
-# The label of damage whose kind nobody gave. `weathering` has the others.
-UNNAMED = len(PHOTOGRAPHED_KINDS) + 1
+# The labels of damage whose kind nobody gave, and of what teaches nothing. `weathering` has the others.
+UNNAMED, IGNORED = len(PHOTOGRAPHED_KINDS) + 1, 255
 # The share of damage taken to be unlabelled. It caps the cost of finding the real damage in a training mural.
 OVERLOOKED = 0.04
 
@@ -49,8 +49,10 @@ def adopt_trunk(trunk: Trunk, weights: Path | None, crops: Crops) -> None:
     trunk.adopt(weights, torch.from_numpy(np.stack([crops.plain(rng, 160) for _ in range(48)])).permute(0, 3, 1, 2))
 
 
-def _unstacked(batch: Tensor) -> tuple[Tensor, Tensor]:
-    return batch[..., :3].permute(0, 3, 1, 2) / 255, batch[:, None, ..., 3].long()
+def _unstacked(batch: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The pictures, their labels, and where those count."""
+    known = batch[:, None, ..., 3] != IGNORED
+    return batch[..., :3].permute(0, 3, 1, 2) / 255, batch[:, None, ..., 3].long() * known, known
 
 
 def _dice(found: Tensor, damage: Tensor) -> Tensor:
@@ -72,26 +74,26 @@ class DetectorTask:
         self.optimizers: list[torch.optim.Optimizer] = [Muon(network.parameters(), 0.012 * rate, 0.004 * rate)]
 
     def losses(self, batch: Tensor, step: int) -> Iterator[Tensor]:
-        rgb, labels = _unstacked(batch)
-        odds, kinds, _ = self.modules["network"](rgb)
-        damage, chance = labels > 0, odds.sigmoid()
+        rgb, labels, known = _unstacked(batch)
+        odds, kinds = self.modules["network"](rgb)
+        damage, chance = labels > 0, odds.sigmoid() * known
         surprise = torch.where(damage, F.softplus(-odds), -torch.log1p(-(1 - OVERLOOKED) * chance))
         named = labels[:, 0, 1::4, 1::4] % UNNAMED - 1
         naming = F.cross_entropy(kinds, named, ignore_index=-1, reduction="sum") / ((named >= 0).sum() + 1)
         yield surprise.mean() + 0.5 * (1 - _dice(chance, damage)) + 0.05 * naming
 
     def validate(self, network: nn.Module) -> tuple[dict[str, float], Pixels]:
-        rgb, labels = _unstacked(self.held_out)
-        chance, damage = torch.cat([network(part)[0] for part in rgb.split(8)]).sigmoid(), labels > 0
+        rgb, labels, known = _unstacked(self.held_out)
+        chance, damage = torch.cat([network(part)[0] for part in rgb.split(8)]).sigmoid() * known, labels > 0
         dice = _dice(chance > 0.5, damage)
-        scores = {"dice": dice, "false_alarms": (chance[~damage] > 0.5).float().mean(), "loss": 1 - dice}
+        scores = {"dice": dice, "false_alarms": ((chance > 0.5) & ~damage).sum() / ((~damage).sum() + 1), "loss": 1 - dice}
         return {name: round(value.item(), 4) for name, value in scores.items()}, sheet(
             rgb, chance.expand_as(rgb), damage.expand_as(rgb).float()
         )
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.set_defaults(steps=6000)
+    parser.set_defaults(steps=5000)
     parser.add_argument("--batch", type=int, default=6)
     parser.add_argument("--crop", type=int, default=128, choices=range(64, 513, 32), metavar="SIDE")
     parser.add_argument("--walls", type=Path, help="a folder of photographs of plain walls, for the plaster's grain")

@@ -16,17 +16,23 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("image", type=Path)
         parser.add_argument("--reference", type=Path, help="the undamaged picture, for the full-reference metrics")
-        parser.add_argument("--mask", type=Path, help="white on damage; adds full-reference scores inside it")
+        parser.add_argument("--mask", type=Path, help="white on damage; adds fill_quality, and scores inside it")
         parser.add_argument("--metric", action="append", choices=METRICS, help="only this one; may be repeated")
         parser.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
 
     def handle(self, *args: Any, image: Path, reference: Path | None, mask: Path | None, **options: Any) -> None:
-        names = options["metric"] or [name for name in METRICS if reference or not METRICS[name].needs_reference]
+        def lacks(metric: Metric) -> str:
+            if metric.needs_mask and not mask:
+                return "--mask"
+            return "--reference" if metric.needs_reference and not reference else ""
+
+        names = options["metric"] or [name for name, metric in METRICS.items() if not lacks(metric)]
         metrics = [METRICS[name] for name in dict.fromkeys(names)]
-        if not reference and (needy := [metric.label for metric in metrics if metric.needs_reference]):
-            raise CommandError(f"--reference is needed for {', '.join(needy)}.")
-        if mask and not reference:
-            self.stderr.write("--mask is not used without --reference: these metrics judge the whole picture.")
+        for option in ("--reference", "--mask"):
+            if needy := [metric.label for metric in metrics if lacks(metric) == option]:
+                raise CommandError(f"{option} is needed for {', '.join(needy)}.")
+        if mask and not any(metric.needs_reference or metric.needs_mask for metric in metrics):
+            self.stderr.write("--mask is not used: these metrics judge the whole picture.")
         report = score(metrics, *read(image, reference, mask))
         self.stdout.write(json.dumps(report, indent=2, allow_nan=False) if options["json"] else table(metrics, report))
 
@@ -60,7 +66,7 @@ def score(metrics: list[Metric], image: Pixels, reference: Pixels | None, mask: 
         notes = {}
         for metric in chosen:
             try:
-                values[metric.name] = metric.load(device)(image, reference, region)
+                values[metric.name] = metric.load(device)(image, reference, mask if metric.needs_mask else region)
             except MetricError as error:
                 values[metric.name], notes[metric.name] = None, str(error)
         return {**values, "notes": notes}
