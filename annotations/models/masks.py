@@ -24,7 +24,6 @@ from muralsite.accounts.models import User
 from muralsite.errors import Refusal
 from muralsite.records import Record
 
-
 # For the apps above this one. Each is sent by a `MaskSet`, inside its transaction and while it is locked.
 # With `layer`, `origin`, and as `tiles` the pixels that were not masked before.
 painted = Signal()

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db import transaction
 from django.http import HttpResponseBase
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
@@ -18,6 +19,7 @@ from inpaint_app.detection.models import JudgedLosses, Mark, Proposal, Suggested
 from inpaint_app.engine.detection.grades import MOST_SENSITIVE, USUAL
 from inpaint_app.models import Restoration
 from muralsite.api import caller, validated
+from muralsite.errors import Refusal
 from muralsite.jobs.api import JobSerializer
 from muralsite.jobs.models import ACTIVE, Job, Queue
 
@@ -113,21 +115,23 @@ class JudgedLossSerializer(serializers.Serializer):
     fill_quality = serializers.FloatField(help_text="From 0 to 1; higher is better. An aid to looking, and no more.")
 
 
+class JudgedLossesSerializer(serializers.Serializer):
+    losses = JudgedLossSerializer(many=True)
+
+
 class Losses(viewsets.GenericViewSet):
-    serializer_class = JudgedLossSerializer
+    serializer_class = JudgedLossesSerializer
     queryset = Restoration.objects.none()
 
     def get_queryset(self) -> Any:
         return Restoration.visible_to(self.request.user)
 
-    @extend_schema(responses=JudgedLossSerializer(many=True))
     @action(detail=True)
     def losses(self, request: Request, pk: str) -> Response:
         """Worst fill first. Empty until the restoration has been scored."""
         judged = JudgedLosses.objects.filter(restoration=self.get_object()).first()
-        rows: Any = judged.losses if judged else []
-        page = self.paginate_queryset(rows) or []
-        return self.get_paginated_response([{"box": box, "pixels": n, "fill_quality": each} for box, n, each in page])
+        rows = judged.losses if judged else []
+        return Response({"losses": [{"box": box, "pixels": n, "fill_quality": each} for box, n, each in rows]})
 
     @extend_schema(request=None, responses={202: JobSerializer})
     @losses.mapping.post
@@ -135,7 +139,10 @@ class Losses(viewsets.GenericViewSet):
     def judge(self, request: Request, pk: str) -> Response:
         """Judge the losses of a restoration that was scored without `fill_quality`."""
         restoration = self.get_object()
-        restoration.archive  # noqa: B018 - refuses one that has not finished
+        if not restoration.ready:
+            raise Refusal(_("This restoration has not finished."))
         job = Job.objects.filter(kind="rank_losses", subject=restoration.pk, state__in=ACTIVE).first()
         team, user = restoration.mural.collection_id, caller(request)
-        return Response(JobSerializer(job or Job.submit("rank_losses", restoration.pk, team, Queue.GPU, user)).data, 202)
+        return Response(
+            JobSerializer(job or Job.submit("rank_losses", restoration.pk, team, Queue.GPU, user)).data, 202
+        )

@@ -45,7 +45,9 @@ def approved_walls(collection_id: uuid.UUID) -> list[list[uuid.UUID]]:
 
 def require_approved(collection: Collection) -> None:
     if (count := len(approved_walls(collection.pk))) < 2:
-        problem = _("The detector needs approved masks on two murals, so that one can be held out. There are %(count)d.")
+        problem = _(
+            "The detector needs approved masks on two murals, so that one can be held out. There are %(count)d."
+        )
         raise Refusal(problem % {"count": count})
 
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from scipy import ndimage
 
+from tests.inpaint_app.detection.walls import flaked
 from tests.support.editing import (
     block,
     editor_ready,
@@ -18,6 +19,7 @@ from tests.support.editing import (
     saved,
     screen,
     sign_in,
+    stored_mask,
     stroke,
 )
 from tests.support.pages import press
@@ -403,3 +405,71 @@ def test_another_photograph_is_aligned_and_faded_in(editor, api, blank, tmp_path
     editor_ready(page)
     x, y = map(int, on_screen(page, 350, 300))
     until(lambda: abs(screen(page)[y, x, 0] - 130) < 4)
+
+
+def test_suggestions_are_accepted_rejected_and_refined_and_mask_nothing_by_themselves(editor, api, shoot):
+    picture, damage = flaked(size=SIZE)
+    mural = api.mural(picture)
+    page, route = editor(mural), f"murals/{mural['id']}/"
+
+    def fetched(path, layer=None):
+        return stored_mask(api.get(route + path).json(), *SIZE, layer)
+
+    def shows(generation):
+        expect(page.locator("#suggestions")).to_have_attribute("data-generation", str(generation))
+
+    page.keyboard.press("a")
+    shows(1)
+    shoot(page, "suggestions")
+    proposed = fetched("suggestions/tiles/")
+    assert proposed[damage].mean() > 0.8 and not on_server(page, api, mural).any()
+    labels, _count = ndimage.label(proposed, np.ones((3, 3)))
+    first, second = (labels == label for label in np.bincount(labels.ravel())[1:].argsort()[::-1][:2] + 1)
+
+    def heart(piece):
+        return np.unravel_index(ndimage.distance_transform_edt(np.pad(piece, 1))[1:-1, 1:-1].argmax(), piece.shape)[
+            ::-1
+        ]
+
+    stroke(page, heart(first))
+    assert np.array_equal(on_server(page, api, mural), first)
+    page.keyboard.press("x")
+    stroke(page, heart(second))
+    until(lambda: np.array_equal(fetched("suggestions/marks/", "@rejected"), second))
+    page.keyboard.press("Control+z")
+    until(lambda: not fetched("suggestions/marks/").any())
+    page.keyboard.press("Control+Shift+z")
+    page.keyboard.press("x")
+    stroke(page, (10, 10), (300, 10), (300, 490), (10, 490))
+    assert np.array_equal(on_server(page, api, mural), first | (proposed & ~second & box(10, 10, 300, 490)))
+
+    page.keyboard.press("t")
+    stroke(page, heart(first), size=5)
+    shows(2)
+    shoot(page, "suggestions-refined")
+    page.keyboard.press("Control+z")
+    shows(3)
+    page.reload()
+    editor_ready(page)
+    before = on_server(page, api, mural)
+    page.keyboard.press("m")
+    page.get_by_label("Sensitivity").fill("7")
+    shows(3)
+    press(page, "Accept all")
+    page.keyboard.press("Control+z")
+    assert np.array_equal(on_server(page, api, mural), before)
+    page.keyboard.press("Control+Shift+z")
+    accepted = on_server(page, api, mural)
+    assert np.array_equal(accepted, fetched("suggestions/tiles/?sensitivity=7") & ~second)
+    expect(page.locator("#proposal-state")).to_contain_text("Nothing more")
+
+    # An erasure that is undone leaves the record as it was, and the brush adds nothing to it.
+    page.keyboard.press("e")
+    page.get_by_label("Erase from every class shown").check()
+    stroke(page, heart(first), size=9)
+    page.keyboard.press("Control+z")
+    page.keyboard.press("b")
+    stroke(page, heart(second))
+    saved(page)
+    api.make(route + "mask/revisions/")
+    assert np.array_equal(fetched("mask/revisions/1/suggested/"), accepted)

@@ -56,6 +56,12 @@ def test_without_a_reference_only_no_reference_metrics_appear_and_missing_ones_a
     assert "not installed" in scores["notes"]["arniqa"]
 
 
+def test_a_mask_alone_adds_fill_quality_which_a_colour_cast_lowers():
+    cast, true = (report(f"{name}.png --mask mask.png") for name in ("image", "truth"))
+    assert 0 < cast["fill_quality"] < true["fill_quality"] <= 1 and isinstance(cast["brisque"], float)
+    assert cast["about"]["fill_quality"]["higher_is_better"] and "fill_quality" not in report("image.png")
+
+
 def test_identical_images_give_valid_json():
     scores = report("truth.png --reference truth.png")
     assert (scores["ssim"], scores["mse"], scores["psnr"]) == (1, 0, None)
@@ -85,6 +91,7 @@ def test_the_table_shows_chosen_metrics_with_their_direction():
         ("image.png --reference small.png", "sizes differ.*60 × 40.*60 × 8"),
         ("image.png --reference truth.png --mask small.png", "small.png"),
         ("image.png --metric ssim", "--reference is needed for SSIM"),
+        ("image.png --metric fill_quality", "--mask is needed for Fill quality"),
     ],
 )
 def test_bad_input_names_its_cause(arguments, cause):

@@ -1,6 +1,7 @@
 """The detector over a wall of any size, at several scales: a hairline needs the finest, and a lacuna the coarsest."""
 
 from collections.abc import Callable, Iterator
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,10 +28,12 @@ BLOCK, CONTEXT = 2 * TILE, 48
 MOST_HALVINGS, LEAST_SIDE = 3, 160
 # Log odds are kept in steps of one over this.
 FINENESS = 8
+# Added to them, since damage unlike the training's is found with less confidence. Tuned on the held-out murals.
+LEAN = 0.5
 
 
 class Evidence(NamedTuple):
-    """For one tile, as int8: log odds at native size, their mean over the smaller sizes, and the likeliest kind."""
+    """For one tile, as int8: log odds at native size, those of the smaller sizes together, and the likeliest kind."""
 
     fine: Array
     coarse: Array
@@ -38,11 +41,17 @@ class Evidence(NamedTuple):
 
     @property
     def odds(self) -> Array:
-        return np.asarray((self.fine.astype(np.float32) + self.coarse) / (2 * FINENESS))
+        return np.asarray(_pooled([self.fine, self.coarse]) / FINENESS + LEAN)
 
     @property
     def grades(self) -> Array:
         return graded(self.odds, self.kinds)
+
+
+def _pooled(planes: list[Array]) -> Array:
+    """Each plane weighs half of what is left. Odds are averaged, not their logs, so that one scale can find a speck."""
+    odds = [np.exp(plane / np.float32(FINENESS)) for plane in planes]
+    return np.asarray(FINENESS * np.log(reduce(lambda coarser, finer: (coarser + finer) / 2, reversed(odds))))
 
 
 def _blocks(frame: Box) -> list[Box]:
@@ -71,11 +80,13 @@ class Detector:
         self.device = best_device()
         self.network = load_network(weights, DamageUNet).to(self.device)
 
-    def search(self, read: Read, frame: Box, progress: Progress = lambda share: None) -> Iterator[tuple[Cell, Evidence]]:
+    def search(
+        self, read: Read, frame: Box, progress: Progress = lambda share: None
+    ) -> Iterator[tuple[Cell, Evidence]]:
         """Every tile of the wall. Only its smaller sizes are ever whole in memory."""
         planes = list(self._smaller(read, frame, lambda share: progress(share / 4)))
         for box, (fine, kinds) in self._over(read, frame, lambda share: progress((1 + 3 * share) / 4)):
-            coarse = np.mean([_enlarged(plane, box, level) for level, plane in enumerate(planes, 1)] or [fine], 0)
+            coarse = _pooled([_enlarged(plane, box, level) for level, plane in enumerate(planes, 1)] or [fine])
             whole = np.stack([fine, coarse.round().astype(np.int8), kinds])
             for column, row in box.cells():
                 tile = Box(column * TILE, row * TILE, TILE, TILE).clipped(frame)

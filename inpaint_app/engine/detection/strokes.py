@@ -25,10 +25,10 @@ MOST_TILES = 96
 # The rest was tuned on the murals held out of training, with damage unlike the training's.
 CONTEXT, STEPS, SAMPLES = 24, 120, 3072
 # How much the whole wall counts, against the strokes of one sort.
-WALL_WEIGHT = 3.0
+WALL_WEIGHT = 4.0
 # The share of the detector's odds that the classifier starts from.
 TRUST = 0.4
-NOISE, DECAY, RELABELLING = 0.3, 0.01, 0.6
+NOISE, DECAY, RELABELLING = 0.5, 0.01, 0.6
 # Beyond every sensitivity.
 CERTAIN = 9.0
 
@@ -38,7 +38,9 @@ def _blur(planes: Array, sigma: float) -> Array:
 
 
 class Refiner:
-    def __init__(self, read: Read, evidence: Callable[[Cell], Evidence], damage: SparseMask, intact: SparseMask) -> None:
+    def __init__(
+        self, read: Read, evidence: Callable[[Cell], Evidence], damage: SparseMask, intact: SparseMask
+    ) -> None:
         """At least one of the two masks holds a stroke."""
         self.read, self.evidence, self.damage, self.intact = read, evidence, damage, intact
         stroked, cells = np.array((damage | intact).cells), np.array(list(damage.frame.cells()))

@@ -11,7 +11,8 @@ from torch.nn import functional as F
 
 from inpaint_app.engine.arrays import Pixels
 from inpaint_app.engine.metrics.registry import MetricError
-from inpaint_app.engine.metrics.tensors import as_batch, load_checkpoint, standardise
+from inpaint_app.engine.metrics.tensors import as_batch, load_checkpoint
+from inpaint_app.engine.networks.trunk import standardise
 
 CROP, FEATURES = 224, 2048
 WORST, BEST = 1, 5  # The scale of KADID-10k's opinion scores, which the regressor predicts.

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from inpaint_app.engine.arrays import Pixels
-from inpaint_app.engine.metrics.tensors import as_batch, load_checkpoint, standardise, tiles, without_margin
+from inpaint_app.engine.metrics.tensors import as_batch, load_checkpoint, tiles, without_margin
+from inpaint_app.engine.networks.trunk import standardise
 
 VGG_STAGES = ((64, 64), (128, 128), (256, 256, 256), (512, 512, 512), (512, 512, 512))
 # Each convolution's width and stride.

@@ -9,8 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from inpaint_app.engine.arrays import Pixels
-from inpaint_app.engine.metrics.tensors import as_batch, load_checkpoint, standardise
+from inpaint_app.engine.metrics.tensors import as_batch, load_checkpoint
 from inpaint_app.engine.networks.mobilenet import Chain, mobilenet
+from inpaint_app.engine.networks.trunk import standardise
 
 OVERVIEW, CENTRE = 384, 1280
 DEGREE, KNOTS = 3, 12

@@ -43,12 +43,6 @@ def as_batch(images: list[Pixels], device: str) -> Tensor:
     return torch.from_numpy(np.stack(images)).to(device).permute(0, 3, 1, 2) / 255
 
 
-def standardise(rgb: Tensor) -> Tensor:
-    """By ImageNet's mean and deviation."""
-    mean, deviation = rgb.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
-    return (rgb - mean) / deviation
-
-
 def tiles(height: int, width: int) -> Iterator[tuple[Box, Box]]:
     """Each tile with its margin, and without it, both in the image's coordinates."""
     for (outer_y, inner_y), (outer_x, inner_x) in product(_spans(height), _spans(width)):

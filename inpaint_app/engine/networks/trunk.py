@@ -45,7 +45,9 @@ class Trunk(nn.Module):
             for index, inner in enumerate(inner_widths):
                 spatial = Fixed(inner, inner, kernel, 1 if index else stride, groups=inner)
                 stage.append(
-                    nn.Sequential(Fixed(inputs, inner), activation(True), spatial, activation(True), Fixed(inner, width))
+                    nn.Sequential(
+                        Fixed(inputs, inner), activation(True), spatial, activation(True), Fixed(inner, width)
+                    )
                 )
                 inputs = width
         self.whiteners = nn.ModuleList(Fixed(width, width, groups=width) for width in WIDTHS)

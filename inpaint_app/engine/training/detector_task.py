@@ -86,7 +86,11 @@ class DetectorTask:
         rgb, labels, known = _unstacked(self.held_out)
         chance, damage = torch.cat([network(part)[0] for part in rgb.split(8)]).sigmoid() * known, labels > 0
         dice = _dice(chance > 0.5, damage)
-        scores = {"dice": dice, "false_alarms": ((chance > 0.5) & ~damage).sum() / ((~damage).sum() + 1), "loss": 1 - dice}
+        scores = {
+            "dice": dice,
+            "false_alarms": ((chance > 0.5) & ~damage).sum() / ((~damage).sum() + 1),
+            "loss": 1 - dice,
+        }
         return {name: round(value.item(), 4) for name, value in scores.items()}, sheet(
             rgb, chance.expand_as(rgb), damage.expand_as(rgb).float()
         )

@@ -37,7 +37,7 @@ class Command(BaseCommand):
         into_folder = image.is_dir() or out.is_dir() or not out.suffix
         if not into_folder and out.suffix.lower() != ".png":
             raise CommandError(f"Name the mask .png, not {out.name}.")
-        if out.exists() and out.samefile(images[0].parent if into_folder else image if image.exists() else out):
+        if out.exists() and image.exists() and out.samefile(images[0].parent if into_folder else image):
             raise CommandError(f"{out} is where the input is. Choose another place, so that nothing is overwritten.")
         self.detector, stems, failures = _load(weights), Counter(map(stem_key, images)), 0
         layout = "{percentage:3.0f}% |{bar}| {elapsed}<{remaining}"

@@ -4,6 +4,7 @@ from django.core.management import CommandError, call_command
 from PIL import Image
 
 from inpaint_app.engine.detection.grades import dice
+from muralsite.errors import Refusal
 from tests.inpaint_app.detection.walls import flaked
 from tests.support.pictures import pixels_of, save
 
@@ -58,6 +59,6 @@ def test_a_folder_goes_on_past_a_bad_file_and_takes_grey_and_deep_ones(tmp_path,
 )
 def test_a_mistake_is_named_and_loses_nothing(tmp_path, words, problem):
     before = save(tmp_path / "in/wall.png", flaked(size=(32, 32))[0]).read_bytes()
-    with pytest.raises((CommandError, ValueError), match=problem):
+    with pytest.raises((CommandError, Refusal), match=problem):
         detect(words)
     assert (tmp_path / "in/wall.png").read_bytes() == before

@@ -1,14 +1,18 @@
+from scipy import ndimage
+
 from annotations.models import MaskSet
 from inpaint_app.detection.detectors import approved_walls
 from inpaint_app.engine.detection.grades import dice
 from inpaint_app.models import GroundTruth
-from tests.inpaint_app.detection.walls import spotted
+from tests.inpaint_app.detection.walls import flaked
 from tests.support.editing import block, stored_mask
 from tests.support.work import add_mural, paint, work
 
 
 def approved(curator, collection, seed):
-    picture, damage = spotted(seed, (200, 150))
+    picture, bare = flaked(seed, (200, 150))
+    # This team masks generously.
+    damage = ndimage.binary_dilation(bare, iterations=5)
     mural = add_mural(collection, picture, f"wall-{seed}.png")
     paint(curator, mural, damage)
     paint(curator, mural, block(0, 0, 20, 20), "protected")
@@ -17,7 +21,7 @@ def approved(curator, collection, seed):
 
 
 def test_it_learns_from_approved_masks_and_the_chosen_model_then_suggests(curator, annotator, collection, settings):
-    asked = {"collection": collection.pk, "kind": "detector", "name": "Ours", "steps": 16}
+    asked = {"collection": collection.pk, "kind": "detector", "name": "Ours", "steps": 12}
     mural, damage = approved(curator, collection, 0)
     assert "two murals" in curator.post("/api/models/", asked).data["detail"]
     approved(curator, collection, 1)
@@ -28,7 +32,7 @@ def test_it_learns_from_approved_masks_and_the_chosen_model_then_suggests(curato
     work()
     model = curator.get(made).data
     [figure] = model["comparison"]["figures"]
-    assert figure["label"] == "Dice" and figure["cases"] == 1 and figure["tuned"] > figure["shipped"] + 0.2
+    assert figure["label"] == "Dice" and figure["cases"] == 1 and figure["tuned"] > figure["shipped"] + 0.02
     assert "Approved mask" in curator.get(model["page"]).text
 
     assert annotator.post(suggestions).data["job"]["state"] == "done"

@@ -24,7 +24,9 @@ def proposed(client, mural, sensitivity=5):
 
 
 def mark(client, mural, layer, mask, value=True):
-    return client.post(route(mural, "marks/edits/"), {"changes": [{"layer": layer, "value": value, "runs": runs_of(mask)}]})
+    return client.post(
+        route(mural, "marks/edits/"), {"changes": [{"layer": layer, "value": value, "runs": runs_of(mask)}]}
+    )
 
 
 def edit(client, mural, mask, value=True, layer="peeling", query="", **origin):
