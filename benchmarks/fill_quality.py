@@ -2,7 +2,7 @@
 
 python benchmarks/fill_quality.py PATH/TO/bench.py PATH/TO/ITS/python FOLDER
 
-FOLDER keeps the peers' fills and their LPIPS, which take a quarter of an hour.
+FOLDER keeps the peers' fills and their LPIPS, which take about ten seconds a case.
 """
 
 import argparse
@@ -19,14 +19,24 @@ from inpaint_app.engine.metrics.registry import METRICS
 
 PEERS = ("telea", "navier-stokes", "biharmonic", "patchmatch", "fsr", "shiftmap")
 UNSEEN = {"fsr", "shiftmap"}
+FILL = """
+import pathlib, runpy, sys
+run_peer, folder = runpy.run_path(sys.argv[1])["run_peer"], pathlib.Path(sys.argv[2])
+for peer in sys.argv[3:]:
+    run_peer(peer, folder, folder / peer)
+"""
 
 
-def fill_with_peers(bench, python, folder, last_name):
-    if not (folder / "inputs").exists():
-        subprocess.run([python, bench, "inputs", folder / "inputs"], check=True)
-    for peer in PEERS:
-        if not (folder / peer / last_name).exists():
-            subprocess.run([python, bench, "peer", peer, folder / "inputs", folder / peer], check=True)
+def judged(args, bench, name, truth, mask):
+    """A case's fills and their LPIPS, made only once."""
+    folder = args.folder / Path(name).stem
+    if not (kept := folder / "lpips.json").exists():
+        bench["write_input"](folder, name, truth, mask)
+        subprocess.run([args.python, "-c", FILL, args.bench, folder, *PEERS], check=True, stdout=subprocess.DEVNULL)
+    fills = [bench["read"](folder / peer / name) for peer in PEERS]
+    if not kept.exists():
+        kept.write_text(json.dumps([METRICS["lpips"].load(best_device())(fill, truth) for fill in fills]))
+    return fills, json.loads(kept.read_text())
 
 
 def report(label, scores, lpips):
@@ -51,19 +61,19 @@ def main():
     parser.add_argument("bench", type=Path)
     parser.add_argument("python", type=Path, help="of the environment that has the bench's requirements")
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--first", type=int, help="only the first N cases of each family")
     args = parser.parse_args()
     bench = runpy.run_path(str(args.bench))
     # Truth by truth, so that LPIPS looks at each only once.
-    cases = sorted(bench["cases"](args.bench.parent / "cases"), key=lambda case: case[1].partition("-")[2])
-    fill_with_peers(args.bench, args.python, args.folder, cases[-1][1])
-    fills = {name: [bench["read"](args.folder / peer / name) for peer in PEERS] for _family, name, *_ in cases}
-    if not (kept := args.folder / "lpips.json").exists():
-        lpips = METRICS["lpips"].load(best_device())
-        kept.write_text(json.dumps([[lpips(fill, truth) for fill in fills[name]] for _, name, truth, _mask in cases]))
+    cases = sorted(bench["cases"](args.bench.parent / "cases", args.first), key=lambda case: case[1].partition("-")[2])
+    fills, lpips = zip(*(judged(args, bench, *case[1:]) for case in cases), strict=True)
     for metric in (METRICS["fill_quality"], METRICS["brisque"]):
         scorer, sign = metric.load(best_device()), 1 if metric.higher_is_better else -1
-        scores = [[scorer(each, None, mask) for each in [truth, *fills[name]]] for _, name, truth, mask in cases]
-        report(metric.label, sign * np.array(scores), np.array(json.loads(kept.read_text())))
+        scores = [
+            [scorer(picture, None, mask) for picture in (truth, *each)]
+            for (_family, _name, truth, mask), each in zip(cases, fills, strict=True)
+        ]
+        report(f"{metric.label}, {len(cases)} cases", sign * np.array(scores), np.array(lpips))
 
 
 if __name__ == "__main__":

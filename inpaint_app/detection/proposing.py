@@ -18,7 +18,7 @@ from inpaint_app.engine.detection.strokes import Refiner
 from inpaint_app.engine.sparse import Box, Cell, SparseMask
 from muralsite.durable import replacing
 from muralsite.jobs.models import Queue
-from muralsite.jobs.running import Run
+from muralsite.jobs.running import Interrupted, Run
 
 
 def _reader(mural: Mural) -> Read:
@@ -30,8 +30,15 @@ def _name(cell: Cell) -> str:
     return f"{cell[0]}_{cell[1]}.npy"
 
 
+def _proposal(run: Run) -> Proposal:
+    if not (proposal := Proposal.objects.select_related("mural").filter(job=run.job).first()):
+        # A later stroke has replaced this job since it was claimed.
+        raise Interrupted
+    return proposal
+
+
 def search(run: Run) -> None:
-    proposal = Proposal.objects.select_related("mural").get(job=run.job)
+    proposal = _proposal(run)
     mural, tiles = proposal.mural, []
     weights, file = detector_for(mural.collection_id), f"murals/{mural.pk}/evidence-{run.job.pk}-{run.job.attempt}.zip"
     found = Detector(weights.path).search(_reader(mural), Box(0, 0, mural.width, mural.height), run.progress)
@@ -56,7 +63,7 @@ def search(run: Run) -> None:
 
 def refine(run: Run) -> None:
     """Always from the detector's own evidence, so taking a stroke back takes back all that it did."""
-    proposal = Proposal.objects.select_related("mural").get(job=run.job)
+    proposal = _proposal(run)
     mural = proposal.mural
     damage, intact = (SparseMask(mural.width, mural.height, proposal.marked(layer).tiles()) for layer in STROKES)
     with zipfile.ZipFile(settings.DATA_DIR / proposal.evidence) as archive:

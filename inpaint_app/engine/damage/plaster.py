@@ -22,7 +22,7 @@ COLOURS = {
 
 def colour(rng: np.random.Generator) -> Array:
     base = np.array(list(COLOURS))[rng.choice(len(COLOURS), p=list(COLOURS.values()))]
-    return np.asarray(base * rng.uniform(0.82, 1.1) * rng.normal(1, 0.02, 3), np.float32)
+    return np.asarray(base * rng.uniform(0.7, 1.1) * rng.normal(1, 0.035, 3), np.float32)
 
 
 def slope(height: Array, angle: float) -> Array:
@@ -60,7 +60,7 @@ def ground(rng: np.random.Generator, walls: Sequence[Pixels], side: int) -> Pict
         return np.asarray(made_grain(rng, side) * colour(rng))
     piece = photographed(rng, walls[int(rng.integers(len(walls)))], side)
     red, green, blue = mean = piece.mean((0, 1)) + 0.01
-    if red > 0.97 * green and blue > 0.55 * red and rng.random() < 0.5:
+    if red > 0.97 * green and blue > 0.5 * red and rng.random() < 0.6:
         return piece
     grain = piece.mean(2, keepdims=True) / mean.mean() - 1
     return np.asarray((1 + grain * min(1, rng.uniform(0.04, 0.16) / (grain.std() + 1e-6))) * colour(rng), np.float32)

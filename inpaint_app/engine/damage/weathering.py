@@ -1,10 +1,10 @@
 """Damage as a camera sees it, with what is easily mistaken for it. This is what the detector learns from.
 
 The simulator follows a paper's equations and leaves every other pixel alone. Here a loss has a rim and casts a shadow,
-and the lens and the JPEG come last, so that no sharp edge of pasting gives the damage away.
+and the lens and the JPEG mostly come last, so that no sharp edge of pasting gives the damage away.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -16,8 +16,6 @@ from inpaint_app.engine.damage.procedural import MOULDS
 
 # A label is 0 on intact paint, and otherwise one more than its kind's place in PHOTOGRAPHED_KINDS.
 PEELING, WRINKLE, CRACK, MOULD = range(1, len(PHOTOGRAPHED_KINDS) + 1)
-
-Outline = Callable[[np.random.Generator, int], Array]
 
 
 def _blur(plane: Array, sigma: float) -> Array:
@@ -47,6 +45,16 @@ def _loss(rng: np.random.Generator, side: int) -> Array:
     shape, most, nearest = kinds[rng.choice(6, p=[0.22, 0.2, 0.23, 0.18, 0.12, 0.05])]
     zoom = np.exp(rng.uniform(np.log(0.75), np.log(nearest)))
     return _seen(rng, shape, side, most * rng.uniform(0.2, 1), zoom, rng.uniform(0, 1.5))
+
+
+def _crumbling(rng: np.random.Generator, side: int) -> Array:
+    """Paint that comes away grain by grain: a loss full of islands, in a spray of specks, and often in streaks."""
+    size, stretch = (side, side), rng.choice([1, 1, 2.5])
+    weakness = shapes.fractal_noise(rng, (round(side / stretch), side), rng.uniform(40, 200), rng.uniform(0.5, 0.7))
+    field = cv2.resize(weakness, size) + rng.uniform(0.15, 0.6) * shapes.fractal_noise(
+        rng, size, rng.uniform(3, 8), 0.8
+    )
+    return np.asarray(np.clip((field - np.quantile(field, rng.uniform(0.55, 0.92))) * rng.uniform(2, 8) + 0.5, 0, 1))
 
 
 def _crack(rng: np.random.Generator, side: int) -> Array:
@@ -79,6 +87,10 @@ def _brushwork(rng: np.random.Generator, side: int) -> Array:
     return cv2.resize(canvas, (side, side), interpolation=cv2.INTER_AREA).astype(np.float32) / 255
 
 
+# A person marks a hairline wider than it is, and crumbs with what lies between: a blur, and the cover that then counts.
+_MARKING = {_loss: (0.8, 0.4), _mould: (0.8, 0.4), _crumbling: (1.6, 0.27), _crack: (0.8, 0.16), _wrinkle: (0.8, 0.16)}
+
+
 def _over(picture: Picture, layer: Array, cover: Array) -> Picture:
     return np.asarray(picture + (layer - picture) * cover[..., None], np.float32)
 
@@ -87,10 +99,10 @@ class Weather:
     """Cuts its shapes and plaster from banks, since drawing one takes longer than learning from it."""
 
     def __init__(self, rng: np.random.Generator, walls: Sequence[Pixels], count: int, side: int) -> None:
-        outlines: dict[Outline, float] = {_loss: 1, _crack: 0.3, _wrinkle: 0.1, _mould: 0.1, _brushwork: 0.2}
+        shares = {_loss: 1, _crumbling: 0.4, _crack: 0.3, _wrinkle: 0.1, _mould: 0.1, _brushwork: 0.2}
         self.banks = {
             outline: [(outline(rng, side) * 255).astype(np.uint8) for _ in range(max(1, round(count * share)))]
-            for outline, share in outlines.items()
+            for outline, share in shares.items()
         }
         self.grounds = [(plaster.ground(rng, walls, side).clip(0, 1) * 255).astype(np.uint8) for _ in range(count)]
 
@@ -101,18 +113,24 @@ class Weather:
         if rng.random() < 0.25:
             ink = rng.choice([0.08, 0.15, 0.3, 0.9]) * np.array([rng.uniform(1, 1.1 + rng.random()), 1, 0.95])
             mural = _over(mural, ink.clip(0, 1), self._cut(rng, self.banks[_brushwork], side) * rng.uniform(0.5, 1))
+        if rng.random() < 0.3:
+            # Bare plaster is often grainier than any paint, and a sharp lens shows its edge to the pixel.
+            bare = self._cut(rng, self.banks[_loss if rng.random() < 0.7 else _crumbling], side) > 0.5
+            ground = self._cut(rng, self.grounds, side) * np.float32(255 * rng.uniform(0.8, 1.1))
+            pixels = np.where(bare[..., None], ground.clip(0, 255).astype(np.uint8), photograph(rng, mural))
+            return pixels, bare * np.uint8(PEELING)
         for outline, paint, label, chance in (
             (_mould, self._mould, MOULD, 0.1),
             (_wrinkle, self._wrinkle, WRINKLE, 0.1),
-            (_loss, self._loss, PEELING, 0.72),
-            (_loss, self._loss, PEELING, 0.12),
+            (_loss, self._loss, PEELING, 0.5),
+            (_crumbling, self._loss, PEELING, 0.38),
             (_crack, self._crack, CRACK, 0.27),
         ):
             if rng.random() < chance:
                 cover = self._cut(rng, self.banks[outline], side)
                 mural = paint(rng, mural, cover)
-                # A hairline is marked as a person would mark it, a little wider than it is.
-                labels[cover > 0.4 if label in (PEELING, MOULD) else _blur(cover, 0.8) > 0.16] = label
+                reach, least = _MARKING[outline]
+                labels[(cover > 0.4) | (_blur(cover, reach) > least)] = label
         return photograph(rng, mural), labels
 
     def _cut(self, rng: np.random.Generator, bank: list[Array], side: int) -> Array:
@@ -123,7 +141,7 @@ class Weather:
 
     def _loss(self, rng: np.random.Generator, mural: Picture, cover: Array) -> Picture:
         ground = self._cut(rng, self.grounds, len(mural)) * np.float32(rng.uniform(0.88, 1.1))
-        if rng.random() < 0.3:
+        if rng.random() < 0.4:
             # Filled flush by a restorer, or lit from the front.
             return _over(mural, ground, cover)
         uneven = self._cut(rng, self.grounds, len(mural))[..., 1]

@@ -84,9 +84,9 @@ class CriticTask:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.set_defaults(steps=1500, validate_every=300)
+    parser.set_defaults(steps=1000, validate_every=250)
     parser.add_argument("--batch", type=int, default=2, help="cases, each of a truth and its six fills")
-    parser.add_argument("--cases", type=int, default=420, help="how many to fill and judge; a tenth more are held out")
+    parser.add_argument("--cases", type=int, default=280, help="how many to fill and judge; a tenth more are held out")
     parser.add_argument("--cache", type=Path, help="the folder that keeps them (OUT/cases)")
     parser.add_argument("--vgg", type=Path, required=True, help="VGG-16 as safetensors, for LPIPS")
     parser.add_argument("--imagenet", type=Path, help="timm's mobilenetv3_large_100 as safetensors, for the trunk")

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from inpaint_app.engine.arrays import Array, Pixels
+from inpaint_app.engine.arrays import Array, Picture, Pixels
 from inpaint_app.engine.damage.kinds import PHOTOGRAPHED_KINDS
 from inpaint_app.engine.damage.weathering import Weather
 from inpaint_app.engine.networks.detector import DamageUNet
@@ -24,7 +25,7 @@ from inpaint_app.engine.training.muon import Muon
 # The labels of damage whose kind nobody gave, and of what teaches nothing. `weathering` has the others.
 UNNAMED, IGNORED = len(PHOTOGRAPHED_KINDS) + 1, 255
 # The share of damage taken to be unlabelled. It caps the cost of finding the real damage in a training mural.
-OVERLOOKED = 0.04
+OVERLOOKED = 0.1
 
 
 def wall_photographs(folder: Path) -> tuple[list[Pixels], list[Pixels]]:
@@ -36,10 +37,19 @@ def wall_photographs(folder: Path) -> tuple[list[Pixels], list[Pixels]]:
     return [wall for index, wall in enumerate(walls) if index % 4 != 3], walls[3::4]
 
 
+def _paint(crops: Crops, size: int, rng: np.random.Generator) -> Picture:
+    """Mostly from further off or cleaned of specks, or the murals' own flaking would be learnt as paint."""
+    zoom = rng.choice([1, 0.6])
+    crop = crops.augmented(rng, size, zoom) if rng.random() < 0.4 else crops.plain(rng, size, zoom)
+    if zoom < 1 or rng.random() < 0.4:
+        return crop
+    smooth = cv2.medianBlur(np.ascontiguousarray(crop), 5)
+    return np.asarray(smooth + np.clip(crop - smooth, -0.025, 0.025), np.float32)
+
+
 def weathered(crops: Crops, weather: Weather, count: int, size: int, rng: np.random.Generator) -> Array:
     """(N, size, size, 4) uint8: the picture and its labels."""
-    murals = (crops.augmented(rng, size) if rng.random() < 0.5 else crops.plain(rng, size) for _ in range(count))
-    return np.stack([np.dstack(weather(rng, mural)) for mural in murals])
+    return np.stack([np.dstack(weather(rng, _paint(crops, size, rng))) for _ in range(count)])
 
 
 def adopt_trunk(trunk: Trunk, weights: Path | None, crops: Crops) -> None:
