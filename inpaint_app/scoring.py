@@ -6,8 +6,6 @@ from itertools import compress
 from statistics import fmean
 from typing import Any
 
-from django.dispatch import Signal
-
 from annotations.imaging.arrays import srgb_array
 from annotations.imaging.pyramid import open_level
 from inpaint_app.engine.arrays import Mask, Pixels
@@ -15,13 +13,12 @@ from inpaint_app.engine.metrics.registry import METRICS, Metric, MetricError, Sc
 from inpaint_app.engine.regions import crops_around
 from inpaint_app.engine.sparse import Box, SparseMask
 from inpaint_app.models import GroundTruth, Restoration, Score
+from inpaint_app.signals import losses_judged
 
 # At native resolution and close around the fills: scaled down or whole, a wall would hide them.
 CROP_SIDE, MOST_CROPS = 256, 12
 # For each of a score's fields, its value on one crop or why it has none.
 Values = dict[str, float | MetricError]
-# Sent by a restoration with its `losses`, worst first, for the app above this one that keeps them.
-losses_judged = Signal()
 
 
 def installed_metrics(*, with_reference: bool = False) -> list[Metric]:
@@ -56,7 +53,8 @@ def measure(restoration: Restoration, progress: Callable[[float], None]) -> list
         reference = srgb_array(open_level(truth.source.working_path).crop(*box)) if truth else None
         return srgb_array(original.crop(*box)), srgb_array(archive.composite(box)), reference, damage.read(box)
 
-    metrics, scores = installed_metrics(with_reference=truth is not None), []
+    metrics = installed_metrics(with_reference=truth is not None)
+    scores: list[Score] = []
 
     def advance(share: float) -> None:
         progress((len(scores) + share) / len(metrics))

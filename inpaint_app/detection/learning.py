@@ -87,7 +87,7 @@ def _draw(pieces: Sequence[Array], weather: Weather, rng: np.random.Generator) -
     batch = []
     for index in rng.integers(len(pieces), size=BATCH):
         crop = turn(rng, cut(rng, pieces[index], CROP)).copy()
-        picture, chance = crop[..., :3] / np.float32(255), rng.random()
+        picture, chance = crop[..., :3].astype(np.float32) / np.float32(255), rng.random()
         # Some simulated damage too, or it would forget the kinds that these masks happen to lack.
         if chance < 0.2:
             crop[..., :3], added = weather(rng, picture)

@@ -18,7 +18,7 @@ from inpaint_app.detection.detectors import detector_for
 from inpaint_app.engine.arrays import Array
 from inpaint_app.engine.detection.grades import by_kind
 from inpaint_app.models import Restoration
-from inpaint_app.scoring import losses_judged
+from inpaint_app.signals import losses_judged
 from muralsite.accounts.models import User
 from muralsite.jobs.models import Job, Queue, State
 from muralsite.records import Record
@@ -78,7 +78,8 @@ class Proposal(Record):
 
     def queue(self, task: str, queue: Queue, user: User | None) -> None:
         # Deleting a job also stops it, and nobody will want the result that this one replaces.
-        Job.objects.filter(pk=self.job_id).delete()
+        if self.job_id:
+            Job.objects.filter(pk=self.job_id).delete()
         self.job = Job.submit(task, self.mural_id, self.mural.collection_id, queue, user)
         self.save(update_fields=["job"])
 
@@ -95,7 +96,7 @@ class Proposal(Record):
 
     def paint(self, layer: str, value: bool, tiles: Iterable[tuple[Cell, Tile]]) -> None:
         for (column, row), tile in tiles:
-            place = {"layer": layer, "column": column, "row": row}
+            place: dict[str, Any] = {"layer": layer, "column": column, "row": row}
             old = self.marks.filter(**place).first()
             if old or value:
                 before = bits.unpack(old.bits if old else b"")
@@ -104,7 +105,7 @@ class Proposal(Record):
 
     def marked(self, layer: str) -> Region:
         tiles = self.marks.filter(layer=layer).values_list("column", "row", "bits")
-        return Region.from_packed(self.mural.width, self.mural.height, (((x, y), data) for x, y, data in tiles))
+        return Region.from_packed(self.mural.width, self.mural.height, (((x, y), bytes(data)) for x, y, data in tiles))
 
     def keep(self, tiles: Iterable["ProposedTile"], **fields: Any) -> None:
         ProposedTile.objects.bulk_create(

@@ -91,7 +91,7 @@ def _brushwork(rng: np.random.Generator, side: int) -> Array:
 _MARKING = {_loss: (0.8, 0.4), _mould: (0.8, 0.4), _crumbling: (1.6, 0.27), _crack: (0.8, 0.16), _wrinkle: (0.8, 0.16)}
 
 
-def _over(picture: Picture, layer: Array, cover: Array) -> Picture:
+def _over(picture: Array, layer: Array, cover: Array) -> Picture:
     return np.asarray(picture + (layer - picture) * cover[..., None], np.float32)
 
 

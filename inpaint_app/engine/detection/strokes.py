@@ -85,7 +85,8 @@ class Refiner:
         """Of the strokes of damage, of those of intact paint, and of the wall."""
         rng = np.random.default_rng(0)
         for strokes in (self.damage, self.intact):
-            found = torch.cat([each[strokes.tile(cell)] for cell, each in zip(self.cells, features, strict=True)])
+            tiles = (torch.from_numpy(strokes.tile(cell)) for cell in self.cells)
+            found = torch.cat([each[tile] for tile, each in zip(tiles, features, strict=True)])
             yield found[rng.integers(len(found), size=SAMPLES // 6)].float() if len(found) else found.float()
         flat = [each.flatten(0, 1) for each in features]
         counts = rng.multinomial(SAMPLES, np.array([len(each) for each in flat]) / sum(map(len, flat)))

@@ -29,7 +29,9 @@ def judged_case(rng: np.random.Generator, crops: Crops, lpips: Lpips) -> Array:
         hole = cut(rng, resize(drawn.astype(np.float32), 256, 256) > 0.45, FILLED)
         if hole[middle, middle].mean() > 0.1 and hole.mean() < 0.5:
             break
-    pictures = np.concatenate([[truth], several_fills(rng, truth / np.float32(255), hole)])[:, middle, middle]
+    pictures = np.concatenate([[truth], several_fills(rng, truth.astype(np.float32) / np.float32(255), hole)])[
+        :, middle, middle
+    ]
     distances = [np.zeros((JUDGED // CELL,) * 2), *(lpips.map(each, pictures[0], CELL) for each in pictures[1:])]
     spread = np.clip(distances, 0, 1).repeat(CELL, 1).repeat(CELL, 2)
     planes = np.stack([np.broadcast_to(hole[middle, middle], spread.shape), spread], -1)
