@@ -29,6 +29,8 @@ WALL_WEIGHT = 4.0
 # The share of the detector's odds that the classifier starts from.
 TRUST = 0.4
 NOISE, DECAY, RELABELLING = 0.5, 0.01, 0.6
+# The share of a stroke of damage that is given the contrast and grain of some pixel of its colour.
+BORROWED, ALIKE = 0.25, 100
 # Beyond every sensitivity.
 CERTAIN = 9.0
 
@@ -105,6 +107,11 @@ def _fitted(damage: Tensor, intact: Tensor, wall: Tensor) -> Callable[[Tensor], 
     def classify(features: Tensor, noise: Tensor | float = 0.0) -> Tensor:
         return network((features - centre) / spread + noise)[..., 0] + TRUST * features[..., -1]
 
+    if count := round(BORROWED * len(damage)):
+        # Strokes run down the middle of a loss, and its rim differs from that in everything but colour.
+        distances = torch.cdist(damage[:count, :3] / spread[:3], wall[:, :3] / spread[:3])
+        alike = distances.topk(ALIKE, largest=False).indices[torch.arange(count), torch.randint(ALIKE, (count,))]
+        damage = torch.cat([torch.cat([damage[:count, :3], wall[alike, 3:9], damage[:count, 9:]], 1), damage[count:]])
     parts = {"damage": damage, "intact": intact, "wall": wall}
     features, own = torch.cat(list(parts.values())), slice(-len(wall), None)
     labels = torch.cat([torch.ones(len(damage)), torch.zeros(len(intact)), wall[:, -1].sigmoid()])

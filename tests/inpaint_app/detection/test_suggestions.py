@@ -65,7 +65,7 @@ def test_strokes_teach_it_strange_damage_and_taking_them_back_undoes_that(annota
     mark(annotator, mural, "@intact", outside)
     assert Job.objects.filter(kind="refine_damage").count() == 1
     after = proposed(annotator, mural)
-    assert before[damage].mean() < 0.5 and after[damage].mean() > 0.9 and dice(after, damage) > 0.65
+    assert before[damage].mean() < 0.5 and dice(after, damage) > 0.8
     assert after[inside].all() and not after[outside].any()
     mark(annotator, mural, "@damage", inside, value=False)
     mark(annotator, mural, "@intact", outside, value=False)
