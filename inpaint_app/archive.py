@@ -11,9 +11,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from annotations.imaging import Cell, Image
+from annotations.imaging.colour import to_srgb
+from annotations.imaging.copies import decoded
 from annotations.imaging.masks import decode_tile
 from annotations.imaging.patches import mosaic, patched_cell
-from annotations.imaging.pyramid import changed_tiles, open_level, tile_jpeg
+from annotations.imaging.pyramid import changed_tiles, open_display, open_level, tile_jpeg
 from inpaint_app.engine.sparse import Box, SparseMask
 from muralsite.durable import replacing
 
@@ -59,7 +61,17 @@ class Archive:
         return SparseMask(image.width, image.height, tiles)
 
     def tile(self, level: int, cell: Cell) -> bytes:
+        return self._changed_tile(level, cell) or tile_jpeg(self.working_copy, level, cell)
+
+    def view(self, level: int, box: Box) -> Image:
+        """Part of one level of the composite, in sRGB."""
+        if not level:
+            return to_srgb(self.composite(box))
+        changed = {cell: decoded(tile) for cell in box.cells() if (tile := self._changed_tile(level, cell))}
+        return mosaic(open_display(self.working_copy, level), changed).crop(*box)
+
+    def _changed_tile(self, level: int, cell: Cell) -> bytes | None:
         try:
             return self.file.read(_name(f"view/{level}", cell, "jpg"))
         except KeyError:
-            return tile_jpeg(self.working_copy, level, cell)
+            return None

@@ -9,6 +9,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "muralsite.settings")
 site = get_asgi_application()
 # By name, like the apps in `urls`: this package imports none of those above it.
 pages = import_string("inpaint_app.review.express.Express")(site)
+pages = import_string("inpaint_app.gallery.express.TileExpress")(pages)
 
 from channels.auth import AuthMiddlewareStack  # noqa: E402
 

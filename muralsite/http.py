@@ -1,9 +1,11 @@
 """Responses and headers that several apps need."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator
 from typing import IO
 
+from asgiref.sync import sync_to_async
+from django.db import connection
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.utils.decorators import async_only_middleware
 from django.utils.http import content_disposition_header
@@ -34,6 +36,25 @@ def attachment(file: IO[bytes], name: str) -> StreamingHttpResponse:
 
     headers = {"Content-Length": str(file.seek(0, 2)), "Content-Disposition": disposition(name)}
     file.seek(0)
+    return StreamingHttpResponse(chunks(), content_type="application/octet-stream", headers=headers)
+
+
+def streamed(parts: Generator[bytes, None, None], name: str) -> StreamingHttpResponse:
+    """A download that is sent as it is made. `parts` runs on the request's thread, so it may use the database."""
+
+    @sync_to_async
+    def finish() -> None:
+        parts.close()
+        connection.close()
+
+    async def chunks() -> AsyncIterator[bytes]:
+        try:
+            while (chunk := await sync_to_async(lambda: next(parts, None))()) is not None:
+                yield chunk
+        finally:
+            await finish()
+
+    headers = {"Content-Disposition": disposition(name)}
     return StreamingHttpResponse(chunks(), content_type="application/octet-stream", headers=headers)
 
 

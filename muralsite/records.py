@@ -15,7 +15,7 @@ class Record(models.Model):
 
 
 class Discardable(models.Model):
-    """Deleting only hides it: the row and its files stay."""
+    """Deleting only hides it: the row and its files stay until the bin is emptied."""
 
     deleted_at = models.DateTimeField(null=True, blank=True, editable=False)
 

@@ -95,7 +95,8 @@ else:
                 # A deferred transaction that later writes fails at once when busy, whatever the timeout.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                # The cache grows only as it is used. In the default 2 MB, a large catalogue's joins reread every page.
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-65536",
             },
             # On disk, so that tests meet the same locking.
             "TEST": {"NAME": DATA_DIR / "test.sqlite3"},

@@ -40,8 +40,8 @@ class MuralSerializer(serializers.ModelSerializer):
 
     def update(self, instance: Mural, validated_data: dict[str, Any]) -> Mural:
         # Saving the whole row could undo what a worker has just written to it.
-        Mural.objects.filter(pk=instance.pk).update(**validated_data)
-        instance.refresh_from_db()
+        instance.title = validated_data.get("title", instance.title)
+        instance.save(update_fields=["title"])
         return instance
 
 

@@ -20,6 +20,8 @@ def colour_bands(image: pyvips.Image) -> int:
 
 def to_srgb(image: pyvips.Image) -> pyvips.Image:
     """Three 8-bit bands for the screen, with the profile applied and transparency shown as white."""
+    if (image.interpretation, image.format, image.bands) == ("srgb", "uchar", 3) and not image.get_typeof(PROFILE):
+        return image
     colour = image[: colour_bands(image)]
     if image.interpretation == "cmyk" or (image.get_typeof(PROFILE) and image.interpretation != "labs"):
         colour = colour.icc_transform("srgb", embedded=True, intent="relative", depth=8)

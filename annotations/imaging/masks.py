@@ -67,10 +67,14 @@ def mask_tiles(mask: pyvips.Image) -> Iterator[tuple[Cell, Tile]]:
                 yield (left // TILE, top // TILE), tile
 
 
-def mask_png(width: int, height: int, tiles: Iterable[tuple[Cell, Tile]]) -> bytes:
+def mask_image(width: int, height: int, tiles: Iterable[tuple[Cell, Tile]]) -> pyvips.Image:
     """White on damage."""
     images = {cell: pyvips.Image.new_from_buffer(encode_tile(tile), "") for cell, tile in tiles}
-    return mosaic(pyvips.Image.black(width, height), images).pngsave_buffer(bitdepth=1)
+    return mosaic(pyvips.Image.black(width, height), images)
+
+
+def mask_png(width: int, height: int, tiles: Iterable[tuple[Cell, Tile]]) -> bytes:
+    return mask_image(width, height, tiles).pngsave_buffer(bitdepth=1)
 
 
 def encode_tile(tile: Tile) -> bytes:

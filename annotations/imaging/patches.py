@@ -1,6 +1,6 @@
 """Laying fills over a photograph, lazily and without touching any other pixel."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyvips
@@ -17,7 +17,19 @@ def crop_cell(image: pyvips.Image, cell: Cell) -> pyvips.Image:
 
 def encode_fill(picture: NDArray[np.float32], like: pyvips.Image) -> bytes:
     """One tile of fill as a TIFF, in the depth and colour space of `like`."""
-    return from_picture(picture, like).tiffsave_buffer(compression="deflate", level=1, keep="none")
+    return _tiff(from_picture(picture, like))
+
+
+def combine_fills(parts: Sequence[tuple[bytes, pyvips.Image]]) -> bytes:
+    """As `encode_fill`, from (mask as a PNG, tile): each tile's own values, under its mask."""
+    fill = pyvips.Image.black(parts[0][1].width, parts[0][1].height)
+    for mask_png, tile in parts:
+        fill = pyvips.Image.new_from_buffer(mask_png, "").ifthenelse(tile, fill)
+    return _tiff(fill.copy(interpretation=parts[0][1].interpretation))
+
+
+def _tiff(tile: pyvips.Image) -> bytes:
+    return tile.tiffsave_buffer(compression="deflate", level=1, keep="none")
 
 
 def patched_cell(image: pyvips.Image, cell: Cell, mask_png: bytes, fill_tiff: bytes) -> pyvips.Image:

@@ -11,10 +11,10 @@ from annotations.imaging.colour import to_srgb
 from annotations.imaging.patches import crop_cell
 
 
-def top_level(width: int, height: int) -> int:
-    """The first level that fits one tile. Sizes round down as they halve, as in libvips' pyramids."""
+def top_level(width: int, height: int, side: int = TILE) -> int:
+    """The first level that fits one tile, or a square of `side`. Sizes round down, as in libvips' pyramids."""
     level = 0
-    while max(width, height) >> level > TILE and min(width, height) >> level > 1:
+    while max(width, height) >> level > side and min(width, height) >> level > 1:
         level += 1
     return level
 
@@ -28,13 +28,23 @@ def open_level(working_copy: Path, level: int = 0) -> pyvips.Image:
     return pyvips.Image.tiffload(str(working_copy), page=level)
 
 
+@lru_cache(64)
+def open_display(working_copy: Path, level: int) -> pyvips.Image:
+    """In sRGB. Kept, because preparing a profile's conversion takes longer than converting a tile."""
+    return to_srgb(open_level(working_copy, level))
+
+
 def jpeg(tile: pyvips.Image) -> bytes:
+    return _encoded(to_srgb(tile))
+
+
+def _encoded(srgb: pyvips.Image) -> bytes:
     # Full chroma, since conservators judge colour along hairline cracks.
-    return to_srgb(tile).jpegsave_buffer(Q=90, subsample_mode="off", keep="none")
+    return srgb.jpegsave_buffer(Q=90, subsample_mode="off", keep="none")
 
 
 def tile_jpeg(working_copy: Path, level: int, cell: Cell) -> bytes:
-    return jpeg(crop_cell(open_level(working_copy, level), cell))
+    return _encoded(crop_cell(open_display(working_copy, level), cell))
 
 
 def changed_tiles(

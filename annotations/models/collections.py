@@ -93,6 +93,8 @@ class Mural(Record, Discardable):
 
     class Meta:
         ordering = ["title", "created_at"]
+        # Lists and counts need no more than this holds.
+        indexes = [models.Index(fields=["collection", "deleted_at", "title", "created_at", "id"], name="murals_listed")]
         constraints = [
             models.UniqueConstraint(
                 fields=["collection", "sha256"], condition=models.Q(deleted_at=None), name="one_copy_a_collection"

@@ -3,11 +3,10 @@
 from typing import Any
 
 from django import template
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from annotations.formats.files import CHOICES
-from annotations.models import Collection, MaskSet, Mural, Status
-from annotations.models.teamwork import waiting_for
+from annotations.models import Assignment, Collection, MaskSet, Mural, Status
 
 register = template.Library()
 
@@ -43,11 +42,14 @@ def hatch_turn(position: int) -> int:
 
 @register.simple_tag(takes_context=True)
 def masking(context: Any, collection: Collection) -> dict[str, Any]:
-    begun = MaskSet.mains(collection.live_murals()).filter(version__gt=0).order_by()
-    counts = dict(begun.values_list("status").annotate(Count("pk")))
+    masks, user = MaskSet.objects.filter(mural__collection=collection, mural__deleted_at=None), context["user"]
+    begun = {value: Count("pk", filter=Q(name="", version__gt=0, status=value)) for value in Status.values}
+    counts = masks.aggregate(**begun, to_review=Count("pk", filter=Q(status=Status.SUBMITTED)))
+    # As many as `waiting_for` gives, without reading them.
+    queued = Assignment.queue(user).filter(mask_set__mural__collection=collection).count()
     return {
-        "statuses": [(label, counts[value]) for value, label in Status.choices if value in counts],
-        "waiting": len(waiting_for(context["user"], collection)),
+        "statuses": [(label, counts[value]) for value, label in Status.choices if counts[value]],
+        "waiting": queued + (counts["to_review"] if collection.is_curated_by(user) else 0),
     }
 
 

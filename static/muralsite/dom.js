@@ -22,12 +22,16 @@ export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resol
 /** @param {unknown} error */
 export const reason = (error) => (error instanceof Error ? error.message : String(error));
 
-/** Show a problem until it is dismissed. @param {unknown} error */
-export function complain(error) {
+/** Show a message until it is dismissed. @param {string} text */
+export function inform(text, bad = false) {
   const toast = find("#toast");
-  find("span", HTMLElement, toast).textContent = reason(error);
+  find("span", HTMLElement, toast).textContent = text;
+  toast.classList.toggle("bad", bad);
   toast.showPopover();
 }
+
+/** @param {unknown} error */
+export const complain = (error) => inform(reason(error), true);
 
 /** Whether a key press belongs to a field or a dialog, and not to the page's shortcuts. @param {KeyboardEvent} event */
 export const typing = ({ target }) =>

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.npm import npm_file
 from tests.support.site import PASSWORD, running_site
 
 expect.set_options(timeout=45_000)
@@ -63,11 +64,27 @@ def signed_in(api, new_page):
     return open_page
 
 
+@pytest.fixture(scope="session")
+def violations(pytestconfig):
+    """What axe finds serious or critical on a page."""
+
+    def audit(page):
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(npm_file(pytestconfig, "axe-core@4.14.1", "axe.min.js") + ";0")
+        found = page.evaluate("axe.run({resultTypes: ['violations']}).then(result => result.violations)")
+        grave = (each for each in found if each["impact"] in ("serious", "critical"))
+        return [f"{page.url} {each['id']}: {node['html'][:160]}" for each in grave for node in each["nodes"][:3]]
+
+    return audit
+
+
 @pytest.fixture
-def shoot():
-    """Set SCREENSHOTS to a folder to look at the pages that the tests pass through."""
+def shoot(violations):
+    """Set SCREENSHOTS to a folder to look at the pages that the tests pass through, and AXE to audit them too."""
 
     def screenshot(page, name):
+        if os.environ.get("AXE"):
+            assert not violations(page), name
         if folder := os.environ.get("SCREENSHOTS"):
             page.wait_for_timeout(1200)
             page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)

@@ -1,10 +1,11 @@
 import pytest
 from django.core.management import call_command
-from django.urls import URLResolver, get_resolver
+from django.urls import get_resolver
 
 from muralsite.jobs.models import Job
+from tests.support.pages import routes
 from tests.support.pictures import crack
-from tests.support.work import paint, restore
+from tests.support.work import paint, restore, work
 
 MEMBERS_READ = [
     "/collections/{collection}/",
@@ -20,6 +21,13 @@ MEMBERS_READ = [
     "/api/restorations/{restoration}/tiles/0/0/0/",
     "/api/restorations/{restoration}/download/",
     "/api/jobs/{job}/",
+    "/restorations/{restoration}/",
+    "/api/catalogue/{mural}/",
+    *(f"/api/collections/{{collection}}/{route}/" for route in ("dashboard", "catalogue/csv", "bag")),
+    *(
+        f"/api/restorations/{{restoration}}/{route}/"
+        for route in ("parts", "provenance", "export/web", "outline/tiles/0/0/0", "neutral/tiles/0/0/0")
+    ),
 ]
 CURATORS_CHANGE = [
     "patch /api/collections/{collection}/",
@@ -31,9 +39,16 @@ CURATORS_CHANGE = [
     "delete /api/murals/{mural}/",
     "delete /api/restorations/{restoration}/",
     "post /api/exhibits/",
+    "patch /api/catalogue/{mural}/",
+    "post /api/restorations/{restoration}/composite/",
+    "post /api/collections/{collection}/restore-approved/",
+    *(
+        f"post /api/collections/{{collection}}/catalogue/{verb}/"
+        for verb in ("edit", "publish", "unpublish", "delete", "csv")
+    ),
 ]
 # Routes that need no account. Each is guarded by a secret in its URL, or shows only what is published.
-OPEN = ("sign-", "join/", "translations.js", "api/schema/", "gallery/", "^api/public/", "rate/", "^api/raters")
+OPEN = ("sign-", "join/", "translations.js", "api/schema/", "gallery/", "iiif/", "^api/public/", "rate/", "^api/raters")
 
 
 @pytest.fixture
@@ -42,6 +57,7 @@ def ids(curator, collection, mural):
     paint(curator, mural, crack())
     restoration = restore(curator, mural)
     assert curator.put(f"/api/collections/{collection.pk}/publication/").status_code == 200
+    work()
     return {"collection": collection.pk, "mural": mural.pk, "restoration": restoration["id"], "job": mural.job_id}
 
 
@@ -52,7 +68,7 @@ def test_only_members_read(ids, annotator, outsider, visitor):
 
 
 def test_lists_show_an_outsider_nothing(ids, annotator, outsider):
-    for name in ("murals", "restorations", "jobs", "exhibits", "members"):
+    for name in ("murals", "restorations", "jobs", "exhibits", "members", "catalogue"):
         url = f"/api/{name}/?collection={ids['collection']}"
         assert annotator.get(url).data["count"] and not outsider.get(url).data["count"], name
 
@@ -68,6 +84,7 @@ def test_only_curators_change(ids, annotator, outsider, visitor):
 def test_an_outsider_cannot_paint_restore_or_cancel(ids, mural, outsider):
     assert paint(outsider, mural, crack()).status_code == 404
     assert outsider.post("/api/restorations/", ids).status_code == 404
+    assert outsider.post(f"/api/restorations/{ids['restoration']}/derivatives/", {"kind": "check"}).status_code == 404
     assert outsider.post(f"/api/jobs/{ids['job']}/cancel/").status_code == 404
 
 
@@ -83,14 +100,6 @@ def test_an_annotator_cancels_only_their_own_jobs_and_deleting_a_collection_canc
 @pytest.mark.parametrize("body", ['{"expertise": "\\ud800"}', "[" * 100_000], ids=["surrogate", "deep"])
 def test_odd_json_is_refused(db, visitor, body):
     assert visitor.post("/api/raters/", body, content_type="application/json").status_code == 400
-
-
-def routes(resolver, prefix=""):
-    for each in resolver.url_patterns:
-        if isinstance(each, URLResolver):
-            yield from routes(each, prefix + str(each.pattern))
-        else:
-            yield prefix + str(each.pattern), each.callback
 
 
 def test_no_route_is_open_by_accident():

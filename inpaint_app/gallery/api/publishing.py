@@ -1,20 +1,18 @@
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
-from django.http import HttpResponse
 from django.urls import reverse
-from django.utils.cache import get_conditional_response
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
-from rest_framework.decorators import action
 from rest_framework.generics import GenericAPIView, get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.api.access import curated
-from annotations.api.murals import JPEG, TILE_PATH, tile_place
-from annotations.imaging.pyramid import tile_jpeg
+from annotations.imaging import TILE
 from annotations.models import Collection, Mural
+from inpaint_app.gallery.indexing import refresh
 from inpaint_app.gallery.models import Exhibit, Gallery
 from inpaint_app.models import Restoration
 from muralsite.accounts.api import by_collection
@@ -34,23 +32,53 @@ class GallerySerializer(serializers.ModelSerializer):
         return reverse("gallery", args=[gallery.collection_id])
 
 
-class ExhibitSerializer(serializers.ModelSerializer):
+class OnShowSerializer(serializers.ModelSerializer):
     restoration = serializers.UUIDField(source="restoration_id")
     title = serializers.CharField(source="mural.title", read_only=True)
     synthetic = serializers.BooleanField(source="mural.synthetic", read_only=True)
     width = serializers.IntegerField(source="mural.width", read_only=True)
     height = serializers.IntegerField(source="mural.height", read_only=True)
     method = serializers.CharField(source="restoration.method", read_only=True)
+    finest_level = serializers.IntegerField(read_only=True, help_text="The public has no tiles below this level.")
 
     class Meta:
         model = Exhibit
-        fields = ["id", "restoration", "title", "synthetic", "width", "height", "method"]
+        fields = ["id", "restoration", "title", "synthetic", "width", "height", "method", "finest_level", "downloads"]
 
+
+class TermsSerializer(serializers.Serializer):
+    """Whatever is left out stays as it was. At first that is full size, no downloads and no names."""
+
+    largest = serializers.IntegerField(
+        required=False,
+        allow_null=True,
+        min_value=TILE,
+        max_value=2**31 - 1,
+        help_text="The public gets the first halving whose sides fit this many pixels. Null is full size.",
+    )
+    downloads = serializers.BooleanField(required=False)
+    names = serializers.BooleanField(required=False, help_text="Name the people in its public provenance.")
+
+
+class ExhibitSerializer(TermsSerializer, OnShowSerializer):
+    published = serializers.BooleanField(
+        required=False, help_text="True shows this one mural now. Left out, a new exhibit shows when its gallery does."
+    )
+    outdated = serializers.BooleanField(read_only=True, help_text="The mask has changed since the pinned version.")
+
+    class Meta(OnShowSerializer.Meta):
+        fields = [*OnShowSerializer.Meta.fields, "largest", "names", "published", "outdated"]
+
+    @transaction.atomic
     def create(self, validated_data: dict[str, Any]) -> Exhibit:
-        user = self.context["request"].user
-        restoration = get_object_or_404(Restoration.visible_to(user), pk=validated_data["restoration_id"])
+        user, published = self.context["request"].user, validated_data.pop("published", None)
+        restoration = get_object_or_404(Restoration.visible_to(user), pk=validated_data.pop("restoration_id"))
         restoration.mural.collection.require_curator(user)
-        return Exhibit.pin(restoration)
+        exhibit = Exhibit.pin(restoration, **validated_data, **({"held": True} if published is False else {}))
+        if published:
+            exhibit.gallery.release([exhibit])
+        refresh()
+        return Exhibit.objects.get(pk=exhibit.pk)
 
 
 class Publication(GenericAPIView):
@@ -72,48 +100,16 @@ class Publication(GenericAPIView):
 
 @by_collection
 class Exhibits(mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
-    """The version of each mural that its collection's gallery shows, or will show once published."""
+    """The version of each mural that the public sees, and on what terms. Post again to change either."""
 
     serializer_class = ExhibitSerializer
     queryset = Exhibit.objects.none()
 
     def get_queryset(self) -> QuerySet[Exhibit]:
-        mine = Exhibit.live().filter(mural__in=Mural.visible_to(self.request.user))
-        return narrowed(mine, self.request, collection="mural__collection")
+        murals = narrowed(Mural.visible_to(self.request.user), self.request, collection="collection")
+        refresh()
+        return Exhibit.live().filter(mural__in=murals).select_related("gallery", "mural__entry")
 
     def perform_destroy(self, instance: Exhibit) -> None:
         instance.mural.collection.require_curator(self.request.user)
         instance.delete()
-
-
-class PublicGalleries(mixins.ListModelMixin, viewsets.GenericViewSet):
-    authentication_classes = []
-    permission_classes = []
-    serializer_class = GallerySerializer
-    queryset = Gallery.public()
-
-
-@by_collection
-class PublicExhibits(viewsets.ReadOnlyModelViewSet):
-    authentication_classes = []
-    permission_classes = []
-    serializer_class = ExhibitSerializer
-    queryset = Exhibit.public()
-
-    def get_queryset(self) -> QuerySet[Exhibit]:
-        return narrowed(super().get_queryset(), self.request, collection="mural__collection")
-
-    @extend_schema(responses=JPEG)
-    @action(detail=True, url_path="(?P<side>original|restored)/" + TILE_PATH)
-    def tile(self, request: Request, pk: str, side: str, level: str, column: str, row: str) -> HttpResponse:
-        exhibit = self.get_object()
-        place, tag = tile_place(exhibit.mural, level, column, row), f'"{exhibit.restoration_id}"'
-        response = get_conditional_response(request, etag=tag) or HttpResponse(
-            exhibit.restoration.archive.tile(*place)
-            if side == "restored"
-            else tile_jpeg(exhibit.mural.working_path, *place),
-            content_type="image/jpeg",
-        )
-        # Caches must ask each time, so that unpublishing takes effect at once.
-        response["ETag"], response["Cache-Control"] = tag, "no-cache"
-        return response

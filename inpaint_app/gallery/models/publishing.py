@@ -1,0 +1,121 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import models, transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils.translation import gettext as _
+
+from annotations.imaging.pyramid import top_level
+from annotations.models import Collection, Mural
+from inpaint_app.engine.methods.registry import DEFAULT_METHOD
+from inpaint_app.gallery.models.catalogue import Entry, mask_digest
+from inpaint_app.gallery.models.versions import Derivative, Kind
+from inpaint_app.models import Restoration
+from muralsite.errors import Refusal
+from muralsite.records import Record
+
+
+def preferred(murals: models.QuerySet[Mural]) -> list[Restoration]:
+    """For each restored mural, its version of record; failing that its newest mask, by the default method if used."""
+    finished = Restoration.finished().filter(mural__in=murals).select_related("mural")
+    ranked = finished.alias(chosen=Exists(Entry.objects.filter(record=OuterRef("pk"))), usual=Q(method=DEFAULT_METHOD))
+    # The last one wins.
+    ranked = ranked.order_by("chosen", "revision__created_at", "usual", "created_at")
+    return list({each.mural_id: each for each in ranked}.values())
+
+
+class Gallery(Record):
+    """A collection's public face. It shows only its exhibits, so later work never goes public by itself."""
+
+    collection = models.OneToOneField(Collection, models.CASCADE, related_name="gallery")
+    published = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["collection__name", "created_at"]
+
+    @classmethod
+    def public(cls) -> models.QuerySet["Gallery"]:
+        """With its last mural, even a gallery's name goes."""
+        return cls.objects.filter(Exists(Exhibit.public().filter(gallery=OuterRef("pk")))).select_related("collection")
+
+    @classmethod
+    @transaction.atomic
+    def publish(cls, collection: Collection) -> "Gallery":
+        """Show every exhibit. If the curator has chosen none, every restored mural becomes one."""
+        gallery, _new = cls.objects.update_or_create(collection=collection, defaults={"published": True})
+        gallery.exhibits.update(held=False)
+        if not gallery.exhibits.exists():
+            for restoration in preferred(collection.live_murals()):
+                Exhibit.pin(restoration)
+        if not gallery.shown().exists():
+            raise Refusal(_("Restore a mural first, or choose a restoration for the gallery on its page."))
+        return gallery
+
+    @transaction.atomic
+    def release(self, exhibits: Iterable["Exhibit"]) -> None:
+        """Show these now. Others that were waiting for the whole gallery to open stay private."""
+        if Gallery.objects.filter(pk=self.pk, published=False).update(published=True):
+            self.exhibits.update(held=True)
+        self.exhibits.filter(pk__in=[each.pk for each in exhibits]).update(held=False)
+
+    def shown(self) -> models.QuerySet["Exhibit"]:
+        return Exhibit.public().filter(gallery=self)
+
+
+class Exhibit(Record):
+    gallery = models.ForeignKey(Gallery, models.CASCADE, related_name="exhibits")
+    mural = models.OneToOneField(Mural, models.CASCADE, related_name="exhibit")
+    restoration = models.ForeignKey(Restoration, models.PROTECT, related_name="+")
+    # Of the restoration's mask. Once the mural's own differs, the exhibit is outdated.
+    mask_digest = models.CharField(max_length=64, default="")
+    # Private although its gallery is open.
+    held = models.BooleanField(default=False)
+    largest = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The public gets the first halving whose sides fit this. Null is full size."
+    )
+    downloads = models.BooleanField(default=False)
+    names = models.BooleanField(default=False, help_text="Its public provenance names the people who worked on it.")
+
+    class Meta:
+        ordering = ["mural__title", "created_at"]
+
+    @classmethod
+    def live(cls) -> models.QuerySet["Exhibit"]:
+        return cls.objects.filter(mural__deleted_at=None, restoration__deleted_at=None).select_related(
+            "mural", "restoration__mural"
+        )
+
+    @classmethod
+    def public(cls) -> models.QuerySet["Exhibit"]:
+        return cls.live().filter(held=False, gallery__published=True, gallery__collection__deleted_at=None)
+
+    @classmethod
+    @transaction.atomic
+    def pin(cls, restoration: Restoration, **terms: Any) -> "Exhibit":
+        """Make this the version of its mural that the gallery shows. Terms that are not given stay as they were."""
+        made = set(restoration.derivatives.exclude(findings=None).values_list("kind", flat=True))
+        for kind in Kind:
+            if kind not in made:
+                Derivative.request(restoration, kind)
+        gallery, _new = Gallery.objects.get_or_create(collection=restoration.mural.collection)
+        terms |= {"gallery": gallery, "restoration": restoration}
+        terms["mask_digest"] = mask_digest(restoration.revision.layers)
+        return cls.objects.update_or_create(mural=restoration.mural, defaults=terms)[0]
+
+    @property
+    def published(self) -> bool:
+        return self.gallery.published and not self.held
+
+    @property
+    def outdated(self) -> bool:
+        """As of the last indexing."""
+        return self.mask_digest != self.mural.entry.mask_digest
+
+    @property
+    def finest_level(self) -> int:
+        """No finer tile, and no larger picture, leaves by any public route."""
+        return top_level(self.mural.width, self.mural.height, self.largest) if self.largest else 0
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.mural.width >> self.finest_level, self.mural.height >> self.finest_level
