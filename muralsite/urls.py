@@ -15,6 +15,6 @@ urlpatterns = [
     path("", include("inpaint_app.lab.urls")),
     path("", include("inpaint_app.review.urls")),
     path("api/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
-    path("api/", SpectacularSwaggerSplitView.as_view(), name="api-docs"),
+    path("api/", SpectacularSwaggerSplitView.as_view(template_name="api.html"), name="api-docs"),
     path("translations.js", login_not_required(JavaScriptCatalog.as_view()), name="translations"),
 ]

@@ -49,16 +49,16 @@ def edit(
     return len(changed)
 
 
-@transaction.atomic
 def publish(murals: QuerySet[Mural], **terms: Any) -> int:
     """A mural that has an exhibit keeps its version, and one that is not restored is passed over."""
     pinned = {each.mural_id: each.restoration for each in Exhibit.live().filter(mural__in=murals)}
     versions = {each.mural_id: each for each in preferred(murals)} | pinned
     if not versions:
         raise Refusal(_("None of those murals has been restored yet."))
-    exhibits = [Exhibit.pin(version, **terms) for version in versions.values()]
-    exhibits[0].gallery.release(exhibits)
-    return len(exhibits)
+    for version in versions.values():
+        exhibit = Exhibit.pin(version, **terms)
+        exhibit.gallery.release(exhibit)
+    return len(versions)
 
 
 def suggestions(murals: QuerySet[Mural]) -> dict[str, list[str]]:

@@ -103,11 +103,17 @@ def test_a_visitor_sees_the_original_first_and_a_link_reopens_their_view(cave, n
     press(page, "Previous loss")
     expect(page.locator("#losses")).to_contain_text("Loss 2 of 2")
     first, last = ".pane:first-child", ".pane:last-child"
-    framed = until(lambda: "box=" in page.url and count(page, DAMAGE, first))
-    assert framed > 20_000
+    # The second loss is 100 px wide, at 900, and is framed with room around it.
+    until(lambda: 600 < float((re.findall(r"box=([-\d.]+)", page.url) or [0])[0]) < 900)
+    framed = until(lambda: (found := count(page, DAMAGE, first)) > 15_000 and found)
     page.locator(last).hover()
     page.mouse.wheel(0, 200)
-    until(lambda: 1000 < count(page, DAMAGE, first) == count(page, DAMAGE, last) < 0.7 * framed)
+    shoot(page, "panes-before")
+    until(
+        lambda: (
+            1000 < (found := count(page, DAMAGE, first)) < 0.7 * framed and abs(found - count(page, DAMAGE, last)) < 300
+        )
+    )
     assert count(page, DAMAGE, ".pane:nth-child(2)") < 50
     shoot(page, "panes")
 

@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
+from rest_framework.fields import empty
 from rest_framework.generics import GenericAPIView, get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -46,6 +47,15 @@ class OnShowSerializer(serializers.ModelSerializer):
         fields = ["id", "restoration", "title", "synthetic", "width", "height", "method", "finest_level", "downloads"]
 
 
+class Flag(serializers.BooleanField):
+    """Left out of a form, it is not given, where DRF would take it for an unticked box."""
+
+    default_empty_html = empty
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, **options)
+
+
 class TermsSerializer(serializers.Serializer):
     """Whatever is left out stays as it was. At first that is full size, no downloads and no names."""
 
@@ -56,14 +66,12 @@ class TermsSerializer(serializers.Serializer):
         max_value=2**31 - 1,
         help_text="The public gets the first halving whose sides fit this many pixels. Null is full size.",
     )
-    downloads = serializers.BooleanField(required=False)
-    names = serializers.BooleanField(required=False, help_text="Name the people in its public provenance.")
+    downloads = Flag()
+    names = Flag(help_text="Name the people in its public provenance.")
 
 
 class ExhibitSerializer(TermsSerializer, OnShowSerializer):
-    published = serializers.BooleanField(
-        required=False, help_text="True shows this one mural now. Left out, a new exhibit shows when its gallery does."
-    )
+    published = Flag(help_text="True shows this one mural now. Left out, a new exhibit shows when its gallery does.")
     outdated = serializers.BooleanField(read_only=True, help_text="The mask has changed since the pinned version.")
 
     class Meta(OnShowSerializer.Meta):
@@ -76,7 +84,7 @@ class ExhibitSerializer(TermsSerializer, OnShowSerializer):
         restoration.mural.collection.require_curator(user)
         exhibit = Exhibit.pin(restoration, **validated_data, **({"held": True} if published is False else {}))
         if published:
-            exhibit.gallery.release([exhibit])
+            exhibit.gallery.release(exhibit)
         refresh()
         return Exhibit.objects.get(pk=exhibit.pk)
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotations.imaging import TILE
 from annotations.imaging.copies import encoded, resized, varied
-from annotations.imaging.tags import with_xmp
+from annotations.imaging.tags import Tags, with_xmp
 from inpaint_app.engine.sparse import Box
 from inpaint_app.gallery.iiif import parameters
 from inpaint_app.gallery.models import Exhibit
@@ -61,7 +61,9 @@ def information(exhibit: Exhibit, address: str) -> dict[str, Any]:
     }
 
 
-def render(exhibit: Exhibit, picture: Picture, region: str, size: str, rotation: str, name: str) -> tuple[bytes, str]:
+def render(
+    exhibit: Exhibit, picture: Picture, tags: Tags, region: str, size: str, rotation: str, name: str
+) -> tuple[bytes, str]:
     """The file and its media type."""
     box = parameters.region(region, Box(0, 0, *exhibit.size))
     width, height = parameters.size(size, box, limit(exhibit))
@@ -81,7 +83,7 @@ def render(exhibit: Exhibit, picture: Picture, region: str, size: str, rotation:
     part = Box(left, top, -(-box.right >> halvings) - left, -(-box.bottom >> halvings) - top).clipped(frame)
     stored = not left % TILE and not top % TILE and part == Box(left, top, TILE, TILE).clipped(frame)
     if stored and part[2:] == (width, height) and (rotation, name) == ("0", "default.jpg"):
-        return with_xmp(picture.tile(level, (left // TILE, top // TILE)), picture.tags()), FORMATS[suffix]
+        return with_xmp(picture.tile(level, (left // TILE, top // TILE)), tags), FORMATS[suffix]
     image = resized(picture.view(level, part), width, height)
     image = varied(image, mirror=bool(turn[1]), degrees=int(turn[2]), quality=quality)
-    return encoded(image, suffix, picture.tags()), FORMATS[suffix]
+    return encoded(image, suffix, tags), FORMATS[suffix]

@@ -1,5 +1,6 @@
 """IIIF's routes. Any site's viewer may read them, and they know only what is published at that moment."""
 
+import hashlib
 import uuid
 from collections.abc import Callable
 from functools import wraps
@@ -8,7 +9,7 @@ from typing import Any
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse
 from django.shortcuts import get_object_or_404
-from django.utils.cache import get_conditional_response, set_response_etag
+from django.utils.cache import get_conditional_response
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 
@@ -30,12 +31,11 @@ def route(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         if request.method not in ("GET", "HEAD"):
             return HttpResponseNotAllowed(["GET", "HEAD", "OPTIONS"])
         try:
-            set_response_etag(response := view(request, **parts))
+            return view(request, **parts)
         except Http404:
             return HttpResponse(_("Nothing is published here."), TEXT, 404)
         except Refusal as refusal:
             return HttpResponse(str(refusal), TEXT, 400)
-        return get_conditional_response(request, response.get("ETag"), response=response) or response
 
     @wraps(view)
     def shared(request: HttpRequest, **parts: Any) -> HttpResponse:
@@ -79,7 +79,13 @@ def information(request: HttpRequest, pk: uuid.UUID, style: str) -> HttpResponse
 @route
 def pixels(request: HttpRequest, pk: uuid.UUID, style: str, **parameters: str) -> HttpResponse:
     exhibit, picture = _picture(pk, style)
-    return HttpResponse(*image.render(exhibit, picture, **parameters))
+    shown = (exhibit.restoration_id, exhibit.size, exhibit.downloads, tags := picture.tags())
+    etag = f'"{hashlib.sha256(repr(shown).encode()).hexdigest()}"'
+    response = get_conditional_response(request, etag) or HttpResponse(
+        *image.render(exhibit, picture, tags, **parameters)
+    )
+    response["ETag"] = etag
+    return response
 
 
 @route

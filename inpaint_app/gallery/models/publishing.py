@@ -1,4 +1,3 @@
-from collections.abc import Iterable
 from typing import Any
 
 from django.db import models, transaction
@@ -39,24 +38,25 @@ class Gallery(Record):
         return cls.objects.filter(Exists(Exhibit.public().filter(gallery=OuterRef("pk")))).select_related("collection")
 
     @classmethod
-    @transaction.atomic
     def publish(cls, collection: Collection) -> "Gallery":
         """Show every exhibit. If the curator has chosen none, every restored mural becomes one."""
-        gallery, _new = cls.objects.update_or_create(collection=collection, defaults={"published": True})
-        gallery.exhibits.update(held=False)
+        gallery, _new = cls.objects.get_or_create(collection=collection)
         if not gallery.exhibits.exists():
+            # Each in a transaction of its own: thousands in one would hold up everyone else's work.
             for restoration in preferred(collection.live_murals()):
                 Exhibit.pin(restoration)
-        if not gallery.shown().exists():
+        if not Exhibit.live().filter(gallery=gallery).exists():
             raise Refusal(_("Restore a mural first, or choose a restoration for the gallery on its page."))
+        gallery.exhibits.update(held=False)
+        cls.objects.filter(pk=gallery.pk).update(published=True)
         return gallery
 
     @transaction.atomic
-    def release(self, exhibits: Iterable["Exhibit"]) -> None:
-        """Show these now. Others that were waiting for the whole gallery to open stay private."""
+    def release(self, exhibit: "Exhibit") -> None:
+        """Show this one now. Others that were waiting for the whole gallery to open stay private."""
         if Gallery.objects.filter(pk=self.pk, published=False).update(published=True):
             self.exhibits.update(held=True)
-        self.exhibits.filter(pk__in=[each.pk for each in exhibits]).update(held=False)
+        self.exhibits.filter(pk=exhibit.pk).update(held=False)
 
     def shown(self) -> models.QuerySet["Exhibit"]:
         return Exhibit.public().filter(gallery=self)

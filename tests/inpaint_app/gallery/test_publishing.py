@@ -33,7 +33,7 @@ def test_later_work_stays_private_until_the_curator_chooses_it(curator, collecti
     paint(curator, other, crack())
     restore(curator, other)
     assert [exhibit["restoration"] for exhibit in on_show(visitor)] == [restoration["id"]]
-    curator.post("/api/exhibits/", {"restoration": newer["id"]})
+    curator.post("/api/exhibits/", {"restoration": newer["id"]}, "multipart")
     assert [exhibit["restoration"] for exhibit in on_show(visitor)] == [newer["id"]]
 
 
