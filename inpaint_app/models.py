@@ -12,7 +12,7 @@ from inpaint_app.engine.methods.registry import METHODS
 from inpaint_app.engine.metrics.registry import METRICS
 from inpaint_app.engine.sparse import SparseMask
 from inpaint_app.outside import keep_result, method_name
-from muralsite.accounts.models import User
+from muralsite.accounts.models import User, teams_of
 from muralsite.errors import Refusal
 from muralsite.jobs.models import Job, Queue
 from muralsite.records import Discardable, Record
@@ -82,7 +82,7 @@ class Restoration(Record, Discardable):
 
     @classmethod
     def visible_to(cls, user: User | AnonymousUser) -> models.QuerySet["Restoration"]:
-        return cls.objects.filter(deleted_at=None, mural__in=Mural.visible_to(user))
+        return cls.objects.filter(deleted_at=None, mural__deleted_at=None, mural__collection__in=teams_of(user))
 
     @classmethod
     def finished(cls) -> models.QuerySet["Restoration"]:

@@ -29,7 +29,7 @@ from inpaint_app.review.models import Study
 from inpaint_app.tuning.methods import offered
 from muralsite.accounts.models import Invitation, teams_of
 from muralsite.api import caller
-from muralsite.jobs.models import ACTIVE, State
+from muralsite.jobs.models import ACTIVE, Job, State
 
 # The usual limits on a side, for publishing many murals at once.
 SIDES = (1024, 2048, 4096, 8192)
@@ -78,25 +78,34 @@ def search(request: HttpRequest) -> HttpResponse:
 
 def collection(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
     found = get_object_or_404(Collection.visible_to(request.user), pk=pk)
-    listing = _listing(request, found.live_murals(), [pk])
-    counts = catalogue.dashboard(found)
     context = {
-        **listing,
+        **_listing(request, found.live_murals(), [pk]),
         "collection": found,
         "curating": found.is_curated_by(request.user),
+        "fields": [(name, Entry.label(name)) for name in FACTS],
+        "sizes": [(side, _("At most %(side)d px") % {"side": side}) for side in SIDES],
+    }
+    # Search results and later pages are only a list.
+    if not context["searching"] and context["page"].number == 1:
+        context |= _overview(request, found)
+    return render(request, "gallery/collection.html", context)
+
+
+def _overview(request: HttpRequest, found: Collection) -> dict[str, Any]:
+    counts = catalogue.dashboard(found)
+    return {
         "counts": counts,
         "stages": [(state, STATES[state], counts[state]) for state in catalogue.STAGES],
-        "methods": [method for method in offered(pk).values() if not method.slow],
-        "fields": [(name, Entry.label(name)) for name in FACTS],
+        "methods": [method for method in offered(found.pk).values() if not method.slow],
         "encodings": ENCODINGS.items(),
-        "sizes": [(side, _("At most %(side)d px") % {"side": side}) for side in SIDES],
-        "painting": found.jobs.filter(kind="paint_demo", subject=pk).exclude(state=State.DONE).first(),
+        "painting": Job.objects.filter(
+            state__in=set(State) - {State.DONE}, kind="paint_demo", subject=found.pk
+        ).first(),
         "studies": Study.visible_to(request.user).filter(collection=found),
         "chosen": 0 if counts["published"] else Exhibit.live().filter(gallery__collection=found).count(),
         "members": found.memberships.select_related("user"),
         "invitations": Invitation.usable().filter(team=found),
     }
-    return render(request, "gallery/collection.html", context)
 
 
 def _versions(mural: Mural) -> list[Any]:

@@ -104,11 +104,10 @@ def test_a_visitor_sees_the_original_first_and_a_link_reopens_their_view(cave, n
     expect(page.locator("#losses")).to_contain_text("Loss 2 of 2")
     first, last = ".pane:first-child", ".pane:last-child"
     # The second loss is 100 px wide, at 900, and is framed with room around it.
-    until(lambda: 600 < float((re.findall(r"box=([-\d.]+)", page.url) or [0])[0]) < 900)
+    until(lambda: 600 < float((re.findall(r"box=([-\d.]+)", page.evaluate("location.hash")) or [0])[0]) < 900)
     framed = until(lambda: (found := count(page, DAMAGE, first)) > 15_000 and found)
     page.locator(last).hover()
     page.mouse.wheel(0, 200)
-    shoot(page, "panes-before")
     until(
         lambda: (
             1000 < (found := count(page, DAMAGE, first)) < 0.7 * framed and abs(found - count(page, DAMAGE, last)) < 300
@@ -181,6 +180,7 @@ def test_a_curator_catalogues_in_bulk_and_undoes_a_deletion(api, signed_in, shoo
     page.get_by_label("Select East").check()
     press(page, "Delete")
     expect(page.get_by_role("heading", name="No mural matches")).to_be_visible()
+    page.get_by_role("link", name="Clear the search").click()
     page.get_by_role("link", name="Bin").click()
     shoot(page, "bin")
     press(page, "Put back East")
