@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import IntegrityError, models, transaction
-from django.db.models import ProtectedError, Q
+from django.db.models import Q
 from django.db.models.deletion import Collector
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -134,11 +134,12 @@ class _Sweep(Collector):
         self.collect([row])
         self.rows: set[Any] = {each for rows in self.data.values() for each in rows}
 
-    def collect(self, *args: Any, **kwargs: Any) -> None:
-        try:
-            super().collect(*args, **kwargs)
-        except ProtectedError as error:
-            self.protectors |= set(error.protected_objects)
+    def related_objects(self, related_model: Any, related_fields: Any, objs: Any) -> Any:
+        found = super().related_objects(related_model, related_fields, objs)
+        if related_fields[0].remote_field.on_delete is not models.PROTECT:
+            return found
+        self.protectors.update(found)
+        return found.none()
 
     def can_fast_delete(self, objs: Any, from_field: Any = None) -> bool:
         # Rows with files, or that protect others, must be seen. Mask tiles are too many to load.

@@ -70,8 +70,12 @@ export function stepThroughLosses(goTo) {
   function frame() {
     const box = currentLoss()?.box;
     if (!box) return;
-    const [width, height] = box.slice(2).map((side) => Math.max(LEAST_VIEW, 1.7 * side));
-    goTo([box[0] + (box[2] - width) / 2, box[1] + (box[3] - height) / 2, width, height]);
+    const { dataset } = find("#stage");
+    const [[left, width], [top, height]] = [dataset.width, dataset.height].map(Number).map((whole, axis) => {
+      const side = Math.min(whole, Math.max(LEAST_VIEW, 1.7 * box[axis + 2]));
+      return [Math.max(0, Math.min(whole - side, box[axis] + (box[axis + 2] - side) / 2)), side];
+    });
+    goTo([left, top, width, height]);
   }
 
   /** @param {number} by */

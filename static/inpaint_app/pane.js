@@ -85,6 +85,9 @@ export class Pane {
   #place() {
     if (!this.ready) return;
     const { left, top, scale } = placement(this.viewer);
+    // OpenSeadragon leaves its second canvas smoothing, which would blur one pane and not the next.
+    const { context, sketchContext } = /** @type {any} */ (this.viewer.drawer);
+    if (sketchContext) sketchContext.imageSmoothingEnabled = context.imageSmoothingEnabled;
     const marker = find(".marker", HTMLElement, this.element);
     marker.hidden = !this.#marked;
     if (this.#marked) {
