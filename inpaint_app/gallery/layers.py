@@ -43,6 +43,7 @@ def members_layers(mural: Mural, versions: Sequence[Any]) -> list[Layer]:
                 "tiles": reverse("restoration-tile", args=[pk, *FIRST_TILE]),
                 "figures": version.figures,
                 "parts": reverse("version-parts", args=[pk]),
+                "ranking": reverse("judged-losses", args=[pk]),
                 "compose": reverse("version-composite", args=[pk]),
                 "source": not Composite.of(version),
                 **shared,

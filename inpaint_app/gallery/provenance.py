@@ -53,6 +53,7 @@ def provenance(version: Restoration, exhibit: Exhibit | None = None) -> dict[str
             "revision": revision.number,
             "created_at": revision.created_at,
             "drawn_by": [user.username for user in painters] if named else None,
+            "suggested_pixels": revision.suggested.pixels if hasattr(revision, "suggested") else 0,
             "approved_at": revision.approved_at,
             "approved_by": name(revision.approved_by),
         },

@@ -80,6 +80,7 @@ class Words(forms.Form):
             self.fields[name] = forms.CharField(
                 required=False, max_length=300, label=Entry.label(name), widget=suggested
             )
+        self.order_fields(["q", *FILTERS])
 
     @property
     def asked(self) -> dict[str, Any]:

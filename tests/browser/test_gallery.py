@@ -124,10 +124,14 @@ def test_a_visitor_sees_the_original_first_and_a_link_reopens_their_view(cave, n
     expect(other.get_by_label("Picture in pane 3")).to_have_value("restored.tratteggio")
 
 
-def test_a_curator_composes_a_version_and_publishes_it(cave, signed_in, new_page, shoot):
+def test_a_curator_composes_a_version_and_publishes_it(api, cave, signed_in, new_page, shoot):
     page = signed_in()
     page.goto(cave["version"]["page"])
-    press(page, "Next loss")
+    worst = until(lambda: api.get(f"restorations/{cave['version']['id']}/losses/").json()["losses"])[0]
+    page.get_by_label("Order of the losses").select_option("worst")
+    expect(page.locator("#losses")).to_contain_text(f"Loss {1 if worst['box'][0] < 500 else 2} of 2")
+    page.get_by_label("Order of the losses").select_option("")
+    expect(page.locator("#losses")).to_contain_text("Loss 1 of 2")
     page.get_by_label("Fill for this loss").select_option(label="By hand")
     until(lambda: count(page, MAGENTA) > 5000)
     page.keyboard.press("]")
@@ -135,6 +139,7 @@ def test_a_curator_composes_a_version_and_publishes_it(cave, signed_in, new_page
     page.get_by_label("Fill for this loss").select_option(label="Leave it unfilled")
     shoot(page, "composing")
     press(page, "Save as a new version")
+    expect(page.locator("[aria-current]")).to_contain_text("Composite")
     press(page, "Make version of record")
     expect(page.locator("[aria-current]")).to_have_text(re.compile(r"Composite\s+Version of record"))
     page.get_by_label("Second picture").select_option(label="Composite, neutral tone")

@@ -114,7 +114,7 @@ def test_from_photograph_to_gallery(site, new_page, shoot, tmp_path):
     visitor.reload()
     visitor.get_by_role("link", name="Cave 285").click()
     expect(visitor.get_by_text("北壁")).to_have_count(0)
-    visitor.get_by_role("link", name="east").click()
+    visitor.get_by_role("link", name="east").last.click()
     until(lambda: white_on_screen(visitor) > 5000)
     visitor.get_by_label("Curtain", exact=True).check()
     until(lambda: 2000 < white_on_screen(visitor) < 8000)
