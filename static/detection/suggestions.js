@@ -66,8 +66,8 @@ painting.teach = onceLoaded((start, event) => {
 const clear = (...layers) => history.perform(layers.map((layer) => ({ layer, value: false, runs: marks.around(layer, mask.frame) })));
 
 const buttons = {
-  "accept-all": () => usable() && current() && decide(around(mask.frame), true),
-  "reject-all": () => usable() && current() && decide(around(mask.frame), false),
+  "accept-all": () => usable() && decide(around(mask.frame), true),
+  "reject-all": () => usable() && decide(around(mask.frame), false),
   unreject: () => clear(REJECTED),
   "clear-strokes": () => clear(DAMAGE, INTACT),
   "search-again": () => follow("POST"),
@@ -101,6 +101,8 @@ function showState() {
     "clear-strokes": areaOf(marks, [DAMAGE, INTACT]),
   };
   for (const [id, wanted] of Object.entries(visible)) find(`#${id}`).hidden = !wanted;
+  // Nobody should accept what they have not been shown.
+  for (const id of ["accept-all", "reject-all"]) find(`#${id}`, HTMLButtonElement).disabled = !current();
   find("#proposal-progress", HTMLProgressElement).value = job?.progress ?? 0;
   const [note, text] = [find("#proposal-state"), words()];
   if (note.textContent !== text) note.textContent = text;
@@ -142,5 +144,8 @@ events.addEventListener("setting", () => {
   const palette = KINDS.map((kind) => [kind, classFor(kind)?.dataset.colour ?? "#ff2d95"]);
   draw([...palette, [DAMAGE, "#ff3000"], [INTACT, "#ffffff"]], control("outline").checked);
 });
-control("sensitivity").addEventListener("input", () => follow());
+control("sensitivity").addEventListener("input", () => {
+  showState();
+  follow();
+});
 announce("setting");

@@ -29,7 +29,7 @@ MOST_HALVINGS, LEAST_SIDE = 3, 160
 # Log odds are kept in steps of one over this.
 FINENESS = 8
 # Added to them, since damage unlike the training's is found with less confidence. Tuned on the held-out murals.
-LEAN = 0.5
+LEAN = 1.0
 
 
 class Evidence(NamedTuple):

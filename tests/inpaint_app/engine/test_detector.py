@@ -32,7 +32,8 @@ def test_it_tells_a_crack_from_painted_outlines_as_dark_and_thin(detector):
     cv2.polylines(cracked, [path.astype(np.int32)], False, 255, 2, cv2.LINE_AA)
     picture = (picture * (1 - 0.75 * np.maximum(painted, cracked)[..., None] / 255)).astype(np.uint8)
     kinds = dict(by_kind(grades := detector.whole(picture).grades, 5))
-    assert found(grades)[painted > 127].mean() < 0.1 and kinds["crack"][cracked > 127].mean() > 0.5
+    assert found(grades)[painted > 127].mean() < 0.1 and found(grades)[cracked > 127].mean() > 0.6
+    assert max(kinds, key=lambda kind: kinds[kind][cracked > 127].sum()) == "crack"
 
 
 def test_blocks_meet_without_a_seam(detector, monkeypatch):
