@@ -6,10 +6,12 @@ import sys
 from django.core.management import execute_from_command_line
 
 from muralsite.errors import Refusal
+from muralsite.memory import keep_trimmed
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "muralsite.settings"
+    keep_trimmed()
     try:
         execute_from_command_line()
     except Refusal as refusal:

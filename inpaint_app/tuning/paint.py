@@ -22,8 +22,7 @@ from muralsite.errors import Refusal
 
 
 def _read(mural: Mural, box: Box) -> Picture:
-    # Opened anew: read at random, an image that stays open keeps growing in memory.
-    return to_picture(open_level.__wrapped__(mural.working_path).crop(*box), mural.title)
+    return to_picture(open_level(mural.working_path).crop(*box), mural.title)
 
 
 def _masked(mural: Mural) -> SparseMask:
