@@ -36,6 +36,7 @@ $(BIN)/python:
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m pip install --quiet -c constraints.txt --no-deps iiif-prezi3
 	@touch .venv/.installed $@
 
 # The system's Chromium if there is one, Debian's if we may install it, else Playwright's own.
