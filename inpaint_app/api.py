@@ -1,11 +1,9 @@
-import tempfile
 import uuid
-from pathlib import Path
 from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
@@ -16,8 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.api.collections import CollectionSerializer, founder
-from annotations.api.murals import FILE, JPEG, TILE_PATH, tile_place
-from annotations.imaging.files import lossless_suffix, write_lossless
+from annotations.api.murals import JPEG, TILE_PATH, tile_place
 from annotations.models import Collection, Mural
 from inpaint_app.costs import windows_of
 from inpaint_app.engine.methods.registry import DEFAULT_METHOD, METHODS
@@ -27,7 +24,7 @@ from inpaint_app.outside import LONGEST_NAME
 from inpaint_app.tuning import methods
 from muralsite.api import caller, narrowed, validated
 from muralsite.errors import Refusal
-from muralsite.http import attachment, private_image
+from muralsite.http import private_image
 from muralsite.jobs.api import JobSerializer
 from muralsite.jobs.models import Job, Queue
 
@@ -179,17 +176,6 @@ class Restorations(mixins.CreateModelMixin, mixins.DestroyModelMixin, viewsets.R
         """As a mural's tiles."""
         restoration = self.get_object()
         return private_image(restoration.archive.tile(*tile_place(restoration.mural, level, column, row)))
-
-    @extend_schema(responses=FILE)
-    @action(detail=True)
-    def download(self, request: Request, pk: str) -> StreamingHttpResponse:
-        """Full resolution and lossless, with the original's depth and profile: TIFF for a TIFF, otherwise PNG."""
-        restoration = self.get_object()
-        image, mural = restoration.archive.composite(), restoration.mural
-        suffix = lossless_suffix(image, Path(mural.original))
-        with tempfile.TemporaryDirectory() as scratch:
-            write_lossless(image, path := Path(scratch, "restored" + suffix))
-            return attachment(path.open("rb"), f"{mural.title}-restored-{restoration.method}{suffix}")
 
 
 class Demo(generics.GenericAPIView):

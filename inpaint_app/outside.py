@@ -34,8 +34,8 @@ def method_name(typed: str, known: Iterable[str] = ()) -> str:
     # A name that is in use stays usable, even if a later release has given it to one of ours.
     if earlier := next((each for each in known if each.casefold() == name.casefold()), None):
         return earlier
-    ours = {each.casefold() for method in METHODS.values() for each in (method.name, method.label)}
-    if name.casefold() in ours | {"unrestored"}:
+    # By label, since tables show those: "RePaint" is free for the results of RePaint's own model.
+    if name in METHODS or name.casefold() in {"unrestored", *(each.label.casefold() for each in METHODS.values())}:
         raise Refusal(_("Muralsite uses the name “%(name)s” itself. Choose another.") % {"name": name})
     return name
 

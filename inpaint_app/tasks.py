@@ -22,17 +22,20 @@ from muralsite import __version__
 from muralsite.jobs.models import Job, Queue
 from muralsite.jobs.running import Run, job_task
 
+# Filled pixels.
+QUICKLY_JUDGED = 2_000_000
+
 
 @job_task
 def restore(run: Run) -> None:
     started, restoration = time.monotonic(), Restoration.objects.get(pk=run.job.subject)
     mural, method = restoration.mural, method_for(restoration)
     mask, damage = restoration.masks()
-    filled = fills(open_level(mural.working_path), mural.title, mask, method, restoration.seed, _filling(run), damage)
-    _finish(
+    filled = fills(open_level(mural.working_path), mural.title, mask, method, restoration.seed, filling(run), damage)
+    finish(
         run,
         restoration,
-        file=_write(run, restoration, filled),
+        file=write_fills(run, restoration, filled),
         filled_pixels=mask.count(),
         # Other than was asked for only if an upgrade has replaced the shipped weights meanwhile.
         weights_sha256=method.weights_sha256(),
@@ -46,26 +49,27 @@ def take_result(run: Run) -> None:
     restoration = Restoration.objects.get(pk=run.job.subject)
     name, (mask, _damage) = restoration.upload_name, restoration.masks()
     result = open_upright(settings.DATA_DIR / restoration.upload, name)
-    taken = OutsideFills(result, name, open_level(restoration.mural.working_path), mask, _filling(run))
-    file = _write(run, restoration, taken)
-    _finish(run, restoration, file=file, filled_pixels=mask.count(), ignored_pixels=taken.ignored)
+    taken = OutsideFills(result, name, open_level(restoration.mural.working_path), mask, filling(run))
+    file = write_fills(run, restoration, taken)
+    finish(run, restoration, file=file, filled_pixels=mask.count(), ignored_pixels=taken.ignored)
 
 
-def _filling(run: Run) -> Callable[[float], None]:
+def filling(run: Run) -> Callable[[float], None]:
     # The last tenth is for writing tiles.
     return lambda share: run.progress(0.9 * share)
 
 
-def _write(run: Run, restoration: Restoration, filled: Iterable[tuple[Cell, bytes, bytes]]) -> str:
+def write_fills(run: Run, restoration: Restoration, filled: Iterable[tuple[Cell, bytes, bytes]]) -> str:
     file = f"murals/{restoration.mural_id}/restoration-{restoration.pk}-{run.job.attempt}.zip"
     write_archive(settings.DATA_DIR / file, restoration.mural.working_path, filled)
     return file
 
 
-def _finish(run: Run, restoration: Restoration, **fields: Any) -> None:
+def finish(run: Run, restoration: Restoration, **fields: Any) -> None:
     metrics = installed_metrics(with_reference=hasattr(restoration.mural, "ground_truth"))
-    # Without a network, scoring is quick and should not wait behind other restorations.
-    queue = Queue.GPU if any(metric.is_network for metric in metrics) else Queue.CPU
+    # Quick scoring should not wait behind other restorations. The network that judges fills is small.
+    heavy = any(metric.is_network and not metric.needs_mask for metric in metrics)
+    queue = Queue.GPU if heavy or fields["filled_pixels"] > QUICKLY_JUDGED else Queue.CPU
     with run.finishing():
         scoring = Job.submit("score", restoration.pk, restoration.mural.collection_id, queue, restoration.requested_by)
         Restoration.objects.filter(pk=restoration.pk).update(software=__version__, scoring=scoring, **fields)

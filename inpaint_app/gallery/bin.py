@@ -95,6 +95,8 @@ def put_back(row: Any) -> None:
         namesakes = OwnModel.objects.filter(collection=row.collection_id, name__iexact=row.name, deleted_at=None)
         if namesakes.exists():
             raise Refusal(_("Another model is now called “%(name)s”. Delete that one first.") % {"name": row.name})
+        if row.name.casefold() in map(str.casefold, Restoration.outside_methods(row.collection_id)):
+            raise Refusal(_("Results made elsewhere are now called “%(name)s”.") % {"name": row.name})
     try:
         type(row).objects.filter(pk=row.pk).update(deleted_at=None)
     except IntegrityError:

@@ -6,16 +6,16 @@ from inpaint_app.gallery.composing import composed_fills
 from inpaint_app.gallery.models import Derivative, Kind
 from inpaint_app.gallery.renderings import rendered_fills
 from inpaint_app.models import Restoration
-from inpaint_app.tasks import _filling, _finish, _write
+from inpaint_app.tasks import filling, finish, write_fills
 from muralsite.jobs.running import Run, job_task
 
 
 @job_task
 def compose(run: Run) -> None:
     version = Restoration.objects.get(pk=run.job.subject)
-    file = _write(run, version, composed_fills(version, _filling(run)))
+    file = write_fills(run, version, composed_fills(version, filling(run)))
     stored = open_archive(settings.DATA_DIR / file, version.mural.working_path)
-    _finish(run, version, file=file, filled_pixels=stored.mask().count())
+    finish(run, version, file=file, filled_pixels=stored.mask().count())
 
 
 @job_task
@@ -26,7 +26,7 @@ def derive(run: Run) -> None:
         derivative.findings = check(version)
     else:
         derivative.file = f"murals/{version.mural_id}/{kind}-{version.pk}-{run.job.pk}-{run.job.attempt}.zip"
-        fills = rendered_fills(version, kind, _filling(run))
+        fills = rendered_fills(version, kind, filling(run))
         write_archive(settings.DATA_DIR / derivative.file, version.mural.working_path, fills)
     with run.finishing():
         derivative.save(update_fields=["file", "findings"])

@@ -13,6 +13,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotations.models import Collection
+from inpaint_app.engine.methods.registry import METHODS, methods_on
 from inpaint_app.tuning.kinds import KINDS
 from muralsite.accounts.models import User, teams_of
 from muralsite.errors import Refusal
@@ -119,11 +120,18 @@ class OwnModel(Record, Discardable):
     def choose(self, chosen: bool) -> None:
         if chosen and not self.choosable:
             raise Refusal(_("Only a finished model of one of Muralsite’s own networks can stand in for it."))
+        if chosen and self._slows_a_quick_method():
+            raise Refusal(_("This model is too slow to stand in for the shipped one. Pick it by name instead."))
         take_turns(self.collection_id)
         rivals = OwnModel.objects.filter(collection=self.collection_id, kind=self.kind, deleted_at=None)
         if chosen:
             rivals.update(chosen=False)
         rivals.filter(pk=self.pk).update(chosen=chosen)
+
+    def _slows_a_quick_method(self) -> bool:
+        return any(
+            each.slow and not METHODS[each.name].slow for each in methods_on(self.kind, self.weights, self.facts)
+        )
 
     def discard(self) -> None:
         """Its files stay, so that it can be put back, and for the restorations already queued with it."""

@@ -14,6 +14,7 @@ from inpaint_app.engine.planner import Level
 from inpaint_app.engine.sparse import SparseMask
 from inpaint_app.lab.experiment.store import Store
 from inpaint_app.lab.models import LabRun
+from inpaint_app.outside import method_name
 from muralsite.errors import Refusal
 from tests.support.pictures import crack, pixels_of, png, save, wall
 from tests.support.work import add_mural, body, paint, restore, work
@@ -102,6 +103,16 @@ def test_several_fills_differ_and_are_those_of_the_command(annotator, outsider, 
         call_command("restore", *files, "-o", tmp_path / "out.png", "--method", "telea", "--fills", "2")
 
 
+def test_a_baselines_own_results_keep_its_name():
+    assert [method_name(name) for name in ("RePaint", "CoPaint", "APLDiff")] == ["RePaint", "CoPaint", "APLDiff"]
+
+
+def test_scores_do_not_wait_behind_other_restorations(annotator, mural):
+    paint(annotator, mural, crack())
+    restore(annotator, mural, "telea")
+    assert mural.restorations.get().scoring.queue == "cpu"
+
+
 def test_results_brought_under_a_name_that_is_now_ours_stay_their_own(curator, collection, mural, monkeypatch):
     def bring(name):
         form = {"mural": mural.pk, "method": name, "file": SimpleUploadedFile("a.png", png(wall()))}
@@ -113,7 +124,7 @@ def test_results_brought_under_a_name_that_is_now_ours_stay_their_own(curator, c
     with monkeypatch.context() as earlier:
         earlier.setattr("inpaint_app.outside.METHODS", {})
         bring("repaint")
-    assert bring("RePaint").data["method"] == "repaint" and bring("CoPaint").status_code == 400
+    assert bring("RePaint").data["method"] == "repaint" and bring("copaint").status_code == 400
     work()
     asked = {"collection": collection.pk, "title": "Both", "methods": ["repaint"]}
     assert "cannot make one" in curator.post("/api/studies/", asked | {"murals": [other.pk]}).data["detail"]

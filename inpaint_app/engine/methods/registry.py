@@ -71,15 +71,15 @@ METHODS = {
         ),
         Method(
             "apldiff",
-            "APLDiff",
-            "The paper’s two-scale diffusion sampler, as published.",
+            "APLDiff, as published",
+            "The paper’s two-scale diffusion sampler.",
             "inpaint_app.engine.methods.diffusion:Apldiff",
             WEIGHTS / "apldiff.safetensors",
             seconds=25,
         ),
         Method(
             "repaint",
-            "RePaint",
+            "RePaint on APLDiff",
             "A baseline of the APLDiff paper, on APLDiff’s weights.",
             "inpaint_app.engine.methods.diffusion:Repaint",
             WEIGHTS / "apldiff.safetensors",
@@ -87,7 +87,7 @@ METHODS = {
         ),
         Method(
             "copaint",
-            "CoPaint",
+            "CoPaint on APLDiff",
             "Another baseline of the APLDiff paper, on the same weights.",
             "inpaint_app.engine.methods.diffusion:Copaint",
             WEIGHTS / "apldiff.safetensors",

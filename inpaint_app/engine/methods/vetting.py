@@ -55,8 +55,8 @@ def _configuration(path: Path) -> tuple[str, dict[str, Any]]:
         raise WeightsError(f"It is damaged or cut short: {error}") from error
     except (TypeError, KeyError, AttributeError, ValueError, RecursionError, StopIteration) as error:
         raise WeightsError(
-            "It does not describe one of Muralsite’s networks. Give the best.safetensors of a training run, "
-            "not its checkpoint. Other networks can run as ONNX."
+            "It does not describe a network of Auto or APLDiff. Give the best.safetensors of a training run, "
+            "not its checkpoint. Other networks can run as ONNX, and a detector with `manage.py detect --weights`."
         ) from error
 
     def require(name: str, holds: bool, rule: str) -> None:

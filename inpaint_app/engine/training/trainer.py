@@ -149,6 +149,8 @@ class Trainer:
             self.best = scores["loss"]
             minutes = round(self.earlier_minutes + self.seconds / 60, 1)
             save_network(self.folder / "best.safetensors", self.average, validation=row, minutes=minutes)
+            # Or a run resumed from an earlier checkpoint would take worse weights for its best.
+            self._save()
         report(row)
 
     def _save(self) -> None:

@@ -55,7 +55,7 @@ def add_result(store: Store, method: str, case: Case, result: Pixels) -> bool:
 def bring(store: Store, typed: str, source: Path, name: str = "") -> Brought:
     """Take a folder or zip of results: all of them, or none if one is bad. `name` is for messages."""
     method, name = method_name(typed, store.brought()), name or source.name
-    if method.casefold() in map(str.casefold, store.runnable()):
+    if method.casefold() in {each.label.casefold() for each in store.runnable().values()}:
         raise Refusal(_("“%(name)s” runs in this experiment itself. Choose another name.") % {"name": method})
     with _pictures(source, name, store.folder) as pictures:
         matched = _matched(store, pictures, name)

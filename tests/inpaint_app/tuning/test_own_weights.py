@@ -158,6 +158,12 @@ def test_the_chosen_model_stands_in_and_a_request_keeps_its_weights(curator, col
     assert "already has a method" in upload(curator, collection, tiny / "auto", "OURS").data["detail"]
 
 
+def test_a_model_that_would_make_the_default_slow_cannot_be_chosen(curator, collection, tiny):
+    url = uploaded(curator, collection, tiny / "auto")
+    OwnModel.objects.update(facts={"cost": 50})
+    assert "too slow" in curator.put(url + "choice/").data["detail"]
+
+
 def test_only_a_light_network_stands_in_for_the_fast_sampler_and_altered_weights_never_run(
     curator, collection, masked, tiny
 ):
