@@ -34,6 +34,8 @@ def test_it_learns_from_approved_masks_and_the_chosen_model_then_suggests(curato
     [figure] = model["comparison"]["figures"]
     assert figure["label"] == "Dice" and figure["cases"] == 1 and figure["tuned"] > figure["shipped"] + 0.02
     assert "Approved mask" in curator.get(model["page"]).text
+    assert "after, on one mural held out" in annotator.get(f"/collections/{collection.pk}/").text
+    assert "Learn from 2 approved masks" in curator.get(f"/collections/{collection.pk}/").text
 
     assert annotator.post(suggestions).data["job"]["state"] == "done"
     curator.put(made + "choice/")

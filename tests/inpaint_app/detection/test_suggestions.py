@@ -10,7 +10,7 @@ from muralsite.jobs.models import Job
 from tests.inpaint_app.detection.walls import SIZE, flaked, spotted
 from tests.support.editing import block, draft_of, stored_mask
 from tests.support.pictures import runs_of
-from tests.support.work import add_mural, work
+from tests.support.work import add_mural, restore, work
 
 
 def route(mural, tail=""):
@@ -142,3 +142,14 @@ def test_the_smallest_murals_can_be_searched_and_refined(annotator, collection, 
     annotator.post(route(mural))
     mark(annotator, mural, "@intact", np.ones(size[::-1], bool))
     assert not proposed(annotator, mural, 9).any()
+
+
+def test_emptying_the_bin_takes_a_murals_proposal_and_its_records_along(curator, mural, settings):
+    curator.post(route(mural))
+    edit(curator, mural, block(20, 20, 40, 40), origin="suggestion")
+    restore(curator, mural)
+    evidence = settings.DATA_DIR / Proposal.objects.get().evidence
+    assert evidence.is_file()
+    curator.delete(f"/api/murals/{mural.pk}/")
+    assert curator.delete("/api/bin/").data["count"] == 1
+    assert not evidence.exists() and not Proposal.objects.exists()
