@@ -146,6 +146,6 @@ class Masks(MuralRoutes):
     def revert(self, request: Request, pk: str, number: str) -> Response:
         """Make the draft as this revision was. What it held is kept as a revision first."""
         mask_set = self.own_mask_set()
-        layers = get_object_or_404(mask_set.revisions.all(), number=number).regions()
-        revision = mask_set.take(layers, caller(request), replace=True, origin=Origin.EARLIER)
+        earlier = get_object_or_404(mask_set.revisions.all(), number=number)
+        revision = mask_set.take(earlier.regions(), caller(request), replace=True, earlier=earlier)
         return Response(RevisionSerializer(revision).data, 201)

@@ -29,6 +29,8 @@ from muralsite.records import Record
 painted = Signal()
 # With the new `revision`.
 frozen = Signal()
+# With the earlier `revision` that the draft now equals, before the draft is frozen.
+reverted = Signal()
 
 
 class Origin(models.TextChoices):
@@ -150,17 +152,19 @@ class MaskSet(Record):
 
     @transaction.atomic
     def take(
-        self, layers: Mapping[str, Region], author: User | None, *, replace: bool, origin: str = Origin.HAND
+        self, layers: Mapping[str, Region], author: User | None, *, replace: bool, earlier: "Revision | None" = None
     ) -> "Revision":
         """Add to the draft or replace it, between two revisions, so that what it held can always be had back."""
         self._lock()
         if present := self.layers():
             self.freeze(author)
         nothing = Region(self.mural.width, self.mural.height)
-        changes = [Change(key, True, (new - present.get(key, nothing)).tiles(), origin) for key, new in layers.items()]
+        changes = [Change(key, True, (new - present.get(key, nothing)).tiles()) for key, new in layers.items()]
         if replace:
             changes += [Change(key, False, (old - layers.get(key, nothing)).tiles()) for key, old in present.items()]
         self.apply(changes, author)
+        if earlier:
+            reverted.send(self, revision=earlier)
         return self.freeze(author)
 
     @transaction.atomic

@@ -201,6 +201,17 @@ def _note_origin(sender: MaskSet, layer: str, origin: str, tiles: list[tuple[Cel
         proposal.paint(layer, False, tiles)
 
 
+@receiver(masks.reverted)
+def _revert_origins(sender: MaskSet, revision: Revision, **_: Any) -> None:
+    if sender.name or not (proposal := Proposal.objects.filter(mural=sender.mural_id).first()):
+        return
+    record = Suggested.objects.filter(revision=revision).first()
+    for key, region in revision.regions().items():
+        proposal.paint(key, False, region.tiles())
+        if record:
+            proposal.paint(key, True, (region & record.region()).tiles())
+
+
 @receiver(masks.frozen)
 def _record_suggested(sender: MaskSet, revision: Revision, **_: Any) -> None:
     if sender.name or not (proposal := Proposal.objects.filter(mural=sender.mural_id).first()):

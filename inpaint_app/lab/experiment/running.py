@@ -120,6 +120,8 @@ def _score(scorer: Scorer, result: Pixels, truth: Pixels | None, damage: Mask) -
         "whole": partial(scorer, result, truth),
         "damage": around if truth is None else partial(scorer, result, truth, damage),
     }
+    if scorer.metric.needs_mask:
+        scopes = dict.fromkeys(scopes, partial(scorer, result, None, damage))
     score: dict[str, Any] = {}
     for scope, measure in scopes.items():
         try:

@@ -29,6 +29,7 @@ class Command(BaseCommand):
             "--sensitivity", type=int, choices=range(1, MOST_SENSITIVE + 1), default=USUAL, help=f"({USUAL})"
         )
         parser.add_argument("--weights", type=Path, default=SHIPPED, help="a fine-tuned detector")
+        parser.add_argument("--overwrite", action="store_true", help="replace masks that exist")
 
     def handle(self, *args: Any, image: Path, out: Path, sensitivity: int, weights: Path, **options: Any) -> None:
         if image.is_dir() and out.is_file():
@@ -47,7 +48,7 @@ class Command(BaseCommand):
                 try:
                     if stems[stem_key(path)] > 1:
                         raise Refusal(f"{path.name} shares its stem with another image, so their masks would clash.")
-                    share = self.detect(path, mask, sensitivity)
+                    share = self.detect(path, mask, sensitivity, options["overwrite"])
                 except Refusal as refusal:
                     if not image.is_dir():
                         raise
@@ -58,10 +59,12 @@ class Command(BaseCommand):
                         self.bar.clear()
                         self.stdout.write(f"{mask}: {share:.1%} proposed")
         if failures:
-            raise CommandError(f"{failures} of {len(images)} images got no mask; the rest are in {out}.")
+            raise CommandError(f"{failures} of {len(images)} images got no new mask; the rest are in {out}.")
 
-    def detect(self, path: Path, out: Path, sensitivity: int) -> float:
+    def detect(self, path: Path, out: Path, sensitivity: int, overwrite: bool) -> float:
         image, counts = open_upright(path), []
+        if out.exists() and not overwrite:
+            raise Refusal(f"{out} exists, and may be somebody’s work. Give --overwrite to replace it.")
 
         def tiles() -> Any:
             frame = Box(0, 0, image.width, image.height)

@@ -44,6 +44,18 @@ def test_a_folder_goes_on_past_a_bad_file_and_takes_grey_and_deep_ones(tmp_path,
     }
 
 
+def test_a_mask_that_exists_is_kept_unless_asked(tmp_path):
+    for name in ("drawn", "new"):
+        save(tmp_path / f"in/{name}.png", flaked(size=(32, 32))[0])
+    drawn = save(tmp_path / "masks/drawn.png", np.eye(32, dtype=np.uint8) * 255)
+    before = drawn.read_bytes()
+    with pytest.raises(CommandError, match="1 of 2"):
+        detect("in -o masks")
+    assert drawn.read_bytes() == before and (tmp_path / "masks/new.png").exists()
+    detect("in -o masks --overwrite")
+    assert drawn.read_bytes() != before
+
+
 @pytest.mark.parametrize(
     ("words", "problem"),
     [

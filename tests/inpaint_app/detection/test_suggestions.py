@@ -108,6 +108,12 @@ def test_a_revision_records_the_pixels_that_were_accepted_and_only_those(annotat
     edit(annotator, mural, corner)
     assert not recorded(annotator, mural).any()
     assert np.array_equal(recorded(annotator, mural, 2), accepted & ~by_hand)
+    annotator.post(f"/api/murals/{mural.pk}/mask/revisions/2/revert/")
+    assert np.array_equal(recorded(annotator, mural), accepted & ~by_hand)
+    edit(annotator, mural, by_hand, value=False)
+    edit(annotator, mural, by_hand, origin="suggestion")
+    annotator.post(f"/api/murals/{mural.pk}/mask/revisions/1/revert/")
+    assert not recorded(annotator, mural).any()
     assert "Suggested" in annotator.get(f"/murals/{mural.pk}/mask/").text
 
 
