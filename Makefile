@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint gpu browser constraints
+.PHONY: run test lint gpu gpu-auto gpu-apldiff gpu-detector browser constraints
 
 # make run PORT=8080
 run: .venv/.installed
@@ -20,11 +20,19 @@ lint: .venv/.installed-dev node_modules/.package-lock.json
 
 # On a GPU host, with its own Python and a pack in runs/pack: see docs/training.md. Run it again to resume.
 RUN ?= runs/gpu
+TRAIN = $(PYTHON) -m inpaint_app.engine.training $(@:gpu-%=%) runs/pack -o $(RUN)/$(@:gpu-%=%) --threads 1 --minutes 8 \
+	--start-from inpaint_app/engine/weights/$(@:gpu-%=%).safetensors
 gpu:
 	$(PYTHON) -m benchmarks.devices
-	$(PYTHON) -m inpaint_app.engine.training auto runs/pack -o $(RUN) --vgg runs/pack/vgg.safetensors \
-		--start-from inpaint_app/engine/weights/auto.safetensors --batch 32 --crop 192 --perceptual-from 0 \
-		--perceptual-batch 32 --loaders 12 --threads 2 --steps 12000 --minutes 8 $(ARGS)
+	@# Side by side: each is too small to fill a GPU.
+	$(MAKE) -j3 gpu-auto gpu-apldiff gpu-detector
+gpu-auto:
+	$(TRAIN) --vgg runs/pack/vgg.safetensors --batch 32 --crop 192 --perceptual-from 0 --perceptual-batch 32 \
+		--loaders 4 --steps 12000 $(ARGS)
+gpu-apldiff:
+	$(TRAIN) --batch 32 --crop 160 --loaders 4 --steps 12000 --seed 1 $(ARGS)
+gpu-detector:
+	$(TRAIN) --walls runs/pack/walls --batch 24 --loaders 5 --steps 12000 --seed 2 $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Muralsite needs Python 3.11 or newer: make PYTHON=python3.11 ...")'

@@ -1,6 +1,7 @@
 """Gather what training needs into one small folder, to carry to a GPU host that has no network."""
 
 import argparse
+import shutil
 from pathlib import Path
 
 from PIL import Image, ImageOps
@@ -25,8 +26,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m inpaint_app.engine.training.pack", description=__doc__)
     parser.add_argument("murals", type=Path)
     parser.add_argument("--vgg", type=Path, help="VGG-16 as safetensors; only the layers in use are kept")
+    parser.add_argument("--walls", type=Path, help="photographs of plain walls, for the detector")
     parser.add_argument("-o", "--out", type=Path, default=Path("runs/pack"))
     args = parser.parse_args()
     if args.out.resolve() == args.murals.resolve():
         parser.error("-o must be another folder, so that no photograph is overwritten.")
     pack(args.murals, args.vgg, args.out)
+    if args.walls:
+        shutil.copytree(args.walls, args.out / "walls", dirs_exist_ok=True)
