@@ -1,6 +1,6 @@
 """Muon (Jordan et al. 2024) for filters, with Adam for gains and biases.
 
-torch.optim.Muon takes only matrices and iterates in bfloat16, which most CPUs emulate slowly.
+torch.optim.Muon takes only matrices and always iterates in bfloat16, which many CPUs emulate slowly.
 """
 
 from collections.abc import Iterable
@@ -9,15 +9,19 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from inpaint_app.engine.devices import has_bfloat16
+
 
 def orthogonalise(matrix: Tensor) -> Tensor:
     """Push every singular value towards 1 with five quintic Newton-Schulz steps."""
     tall = matrix.shape[0] > matrix.shape[1]
     x = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
+    if has_bfloat16(x.device):
+        x = x.bfloat16()
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x.T if tall else x
+    return (x.T if tall else x).to(matrix.dtype)
 
 
 class Muon(torch.optim.Optimizer):

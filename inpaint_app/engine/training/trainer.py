@@ -16,6 +16,7 @@ from torch import Tensor, distributed, nn
 from torch.utils.data import DataLoader, Dataset
 
 from inpaint_app.engine.arrays import Array, Pixels
+from inpaint_app.engine.devices import has_bfloat16
 from inpaint_app.engine.networks.storage import read_facts, save_network, write_tensors
 
 
@@ -113,7 +114,7 @@ class Trainer:
             group["lr"] = peak * self.schedule.rate(self.step)
         losses = self.task.losses(batch, self.step)
         for optimizer in self.task.optimizers:
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=has_bfloat16(self.device)):
                 loss = next(losses)
             if not self._averaged(loss.detach().clone()).isfinite():
                 raise FloatingPointError(f"The loss is {loss.item()} at step {self.step}; the checkpoint is untouched.")
