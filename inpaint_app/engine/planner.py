@@ -37,15 +37,19 @@ def restore(
     *,
     seed: int = 0,
     unusable: SparseMask | None = None,
+    lines: SparseMask | None = None,
     progress: Progress = lambda share: None,
 ) -> Iterator[tuple[Cell, Mask, Picture]]:
-    """Yield each damaged tile's cell, mask and fill. `unusable` is damage that is neither filled nor looked at."""
+    """Yield each damaged tile's cell, mask and fill.
+
+    `unusable` is damage that is neither filled nor looked at. `lines` are contours drawn in the damage.
+    """
     if not mask.cells:
         raise MaskError("The mask is empty: nothing is marked as damage to fill.")
     hole = mask | unusable if unusable else mask
     if hole.count() == hole.frame.width * hole.frame.height:
         raise MaskError("The mask covers the whole image, which leaves no intact paint to restore from.")
-    finest = Level(read, hole, filler, seed, 0)
+    finest = Level(read, hole, filler, seed, 0, _coverage(lines, mask) if lines and lines.cells else None)
     batches = finest.plan(set(mask.cells))
     sizes = [sum(level.windows[c].width * level.windows[c].height for c in cells) for level, cells in batches]
     done, total = 0, sum(sizes)
@@ -61,6 +65,24 @@ def restore(
         yield cell, tile, finest.fill_of(cell)
 
 
+def _coverage(lines: SparseMask, mask: SparseMask) -> Read:
+    return lambda box: (lines.read(box) & mask.read(box)).astype(np.float32)
+
+
+def _by_tiles(frame: SparseMask, tile: Callable[[Cell], Array], *channels: int) -> Read:
+    """Reads boxes from tiles that are costly to make."""
+    remembered = lru_cache(16)(tile)
+
+    def read(box: Box) -> Picture:
+        picture = np.empty((box.height, box.width, *channels), np.float32)
+        for cell in box.cells():
+            part = frame.box(cell).clipped(box)
+            picture[part.within(box)] = remembered(cell)[part.within(frame.box(cell))]
+        return picture
+
+    return read
+
+
 def _halved(array: Array) -> Array:
     """Means of 2 x 2 blocks; an odd last row or column stands for its own block."""
     height, width = array.shape[:2]
@@ -71,8 +93,11 @@ def _halved(array: Array) -> Array:
 class Level:
     """The mural at one scale, with the fills made there so far."""
 
-    def __init__(self, read: Read, hole: SparseMask, filler: Filler, seed: int, number: int) -> None:
+    def __init__(
+        self, read: Read, hole: SparseMask, filler: Filler, seed: int, number: int, lines: Read | None
+    ) -> None:
         self._read, self.hole, self.filler, self.seed, self.number = read, hole, filler, seed, number
+        self.lines = lines
         self.windows: dict[Cell, Box] = {}
         self.guided: set[Cell] = set()
         # Only the hole's own pixels, at 16 bits: a whole tile for each hairline crack would not fit in memory.
@@ -133,23 +158,17 @@ class Level:
         def below(cell: Cell) -> Box:
             return Box(*(2 * side for side in frame.box(cell))).clipped(self.hole.frame)
 
-        @lru_cache(16)
         def tile(cell: Cell) -> Picture:
             picture, hole = self.known(below(cell))
             share: Array = np.maximum(_halved((~hole).astype(np.float32)), 0.25)
             return np.divide(_halved(picture), share[..., None])
 
-        def read(box: Box) -> Picture:
-            picture = np.empty((box.height, box.width, 3), np.float32)
-            for cell in box.cells():
-                part = frame.box(cell).clipped(box)
-                picture[part.within(box)] = tile(cell)[part.within(frame.box(cell))]
-            return picture
-
         cells = {(column // 2, row // 2) for column, row in self.hole.cells}
         tiles = ((cell, _halved(self.hole.read(below(cell)).astype(np.float32)) == 1) for cell in cells)
         hole = SparseMask(frame.frame.width, frame.frame.height, tiles)
-        return Level(read, hole, self.filler, self.seed, self.number + 1)
+        finer = self.lines
+        lines = _by_tiles(frame, lambda cell: _halved(finer(below(cell)))) if finer else None
+        return Level(_by_tiles(frame, tile, 3), hole, self.filler, self.seed, self.number + 1, lines)
 
     def _above(self, box: Box) -> Box:
         return (
@@ -170,7 +189,8 @@ class Level:
             guide = resize(small, doubled.height, doubled.width, cv2.INTER_CUBIC)[box.within(doubled)]
         seed = int(np.random.default_rng([self.seed, self.number, *cell]).integers(2**31))
         donor = self._donor(cell) if intact.mean() < ENOUGH_PAINT else None
-        return Window(picture, hole, wanted, intact, seed, guide, donor)
+        lines = self.lines(box) * hole if self.lines else np.zeros(0)
+        return Window(picture, hole, wanted, intact, seed, guide, donor, lines if lines.any() else None)
 
     @cached_property
     def _donors(self) -> list[Cell]:

@@ -108,3 +108,19 @@ register(
         check=_has_paint,
     )
 )
+register(
+    Kind(
+        "line-guided",
+        _("The line-guided GAN"),
+        _("Learns how the collection’s outlines are painted, and the colours between them, from its unmasked paint."),
+        WEIGHTS / "line-guided.safetensors",
+        "inpaint_app.tuning.recipes:Lines",
+        seconds_a_step=0.5,
+        sheet=_(
+            "From the top: held-out paint with simulated damage and its true lines, the fill without those lines, "
+            "the fill with them, and the truth."
+        ),
+        choosing=_("The line-guided GAN uses it in this collection, in place of the shipped weights."),
+        check=_has_paint,
+    )
+)

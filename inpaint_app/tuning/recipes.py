@@ -1,4 +1,4 @@
-"""How the two restoring networks are fine-tuned, and compared with the shipped ones."""
+"""How the restoring networks are fine-tuned, and compared with the shipped ones."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -14,12 +14,14 @@ from inpaint_app.engine.methods.base import Progress
 from inpaint_app.engine.methods.registry import METHODS
 from inpaint_app.engine.metrics.registry import METRICS, MetricError
 from inpaint_app.engine.networks.diffusion_unet import DiffusionUNet
+from inpaint_app.engine.networks.line_guided import LineGuidedNet
 from inpaint_app.engine.networks.storage import load_network
 from inpaint_app.engine.networks.unet import FillUNet
 from inpaint_app.engine.training.cases import draw_damage
 from inpaint_app.engine.training.crops import Crops
 from inpaint_app.engine.training.diffusion_task import DiffusionTask
 from inpaint_app.engine.training.fill_task import FillTask
+from inpaint_app.engine.training.line_task import LineTask
 from inpaint_app.engine.training.trainer import Task
 from inpaint_app.pipeline import restored
 from inpaint_app.scoring import device_for
@@ -31,7 +33,7 @@ from inpaint_app.tuning.paint import Paint
 RATE = 0.15
 # Fewer than in a training from scratch, since every slice draws them anew.
 MASKS = 100
-# Held-out crops that choose APLDiff's checkpoint, that compare the result, and that are shown.
+# Held-out crops that choose the checkpoint, that compare the result, and that are shown.
 JUDGED, CASES, SHOWN = 10, 12, 4
 
 
@@ -86,6 +88,14 @@ class Diffusion(Restoring):
             masks=MASKS,
             judged=JUDGED,
         )
+
+
+class Lines(Restoring):
+    method = "line-guided"
+
+    def task(self) -> Task:
+        network = load_network(self.shipped, LineGuidedNet)
+        return LineTask(*self.crops(), self.device, network, batch=8, crop=96, rate=RATE, masks=MASKS, judged=JUDGED)
 
 
 class Fill(Restoring):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from inpaint_app.engine.arrays import Mask, Picture
+from inpaint_app.engine.arrays import Array, Mask, Picture
 
 # Told the share done. It may raise, to cancel.
 Progress = Callable[[float], None]
@@ -24,6 +24,8 @@ class Window:
     guide: Picture | None = None
     # (picture, intact) from nearby, when this window holds too little paint to copy from.
     donor: tuple[Picture, Mask] | None = None
+    # The share of each pixel of `hole` that a person's drawn lines cover, when they cover any.
+    lines: Array | None = None
 
 
 class Filler(Protocol):

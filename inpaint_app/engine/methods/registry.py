@@ -11,6 +11,7 @@ from typing import Any
 from inpaint_app.engine.methods.base import Filler
 
 WEIGHTS = Path(__file__).parent.parent / "weights"
+LINE_WEIGHTS = WEIGHTS / "line-guided.safetensors"
 # How many models a process keeps loaded.
 WARM = 4
 SLOW_SECONDS = 10
@@ -40,6 +41,8 @@ class Method:
     seeded: bool = True
     # Where it is on record, which spares reading a large file.
     sha256: str = ""
+    # Whether its fill follows drawn lines. `auto` has the shipped network of `line-guided` do that.
+    takes_lines: bool = False
 
     @property
     def slow(self) -> bool:
@@ -60,6 +63,17 @@ METHODS = {
             "inpaint_app.engine.methods.auto:Auto",
             WEIGHTS / "auto.safetensors",
             seconds=0.3,
+            takes_lines=True,
+        ),
+        Method(
+            "line-guided",
+            "Line-guided GAN",
+            "Completes the structure and then the colour. It follows the lines that are drawn in a loss.",
+            "inpaint_app.engine.methods.line_guided:LineGuided",
+            LINE_WEIGHTS,
+            seconds=0.15,
+            seeded=False,
+            takes_lines=True,
         ),
         Method(
             "apldiff-fast",

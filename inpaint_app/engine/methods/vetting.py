@@ -14,6 +14,7 @@ from inpaint_app.engine.methods.base import Progress
 from inpaint_app.engine.methods.foreign import WeightsError
 from inpaint_app.engine.methods.registry import WEIGHTS
 from inpaint_app.engine.networks.diffusion_unet import DiffusionUNet
+from inpaint_app.engine.networks.line_guided import LineGuidedNet
 from inpaint_app.engine.networks.storage import load_network, read_facts
 from inpaint_app.engine.networks.unet import FillUNet
 
@@ -21,6 +22,7 @@ from inpaint_app.engine.networks.unet import FillUNet
 NETWORKS: dict[str, tuple[type[nn.Module], set[str]]] = {
     "auto": (FillUNet, {"widths", "depths"}),
     "apldiff": (DiffusionUNet, {"widths", "attention", "embedding", "light"}),
+    "line-guided": (LineGuidedNet, {"structure", "colour", "attention", "lines"}),
 }
 MOST_LEVELS, MOST_DEPTH, MOST_PARAMETERS = 7, 16, 600_000_000
 # A window's activations must fit too. The first bound doubles with each level, as the resolution halves.
@@ -55,14 +57,22 @@ def _configuration(path: Path) -> tuple[str, dict[str, Any]]:
         raise WeightsError(f"It is damaged or cut short: {error}") from error
     except (TypeError, KeyError, AttributeError, ValueError, RecursionError, StopIteration) as error:
         raise WeightsError(
-            "It does not describe a network of Auto or APLDiff. Give the best.safetensors of a training run, "
-            "not its checkpoint. Other networks can run as ONNX, and a detector with `manage.py detect --weights`."
+            "It does not describe a network of Auto, APLDiff or the line-guided GAN. Give the best.safetensors of a "
+            "training run, not its checkpoint. Other networks can run as ONNX, and a detector with "
+            "`manage.py detect --weights`."
         ) from error
 
     def require(name: str, holds: bool, rule: str) -> None:
         if not holds:
             raise WeightsError(f"In its configuration, “{name}” must be {rule}, not {json.dumps(config[name])[:60]}.")
 
+    if kind == "line-guided":
+        for name in ("structure", "colour"):
+            fit = _whole(config[name], 1, WIDEST_FIRST * 2) and len(config[name]) == 3
+            require(name, fit, f"three widths of at most {WIDEST_FIRST * 2}")
+        for name in ("attention", "lines"):
+            require(name, isinstance(config[name], bool), "true or false")
+        return kind, config
     widths = config["widths"]
     fit = _whole(widths, 1, WIDEST) and 0 < len(widths) <= MOST_LEVELS
     fit = fit and all(width <= WIDEST_FIRST << level for level, width in enumerate(widths))
@@ -91,6 +101,8 @@ def _outline(kind: str, config: dict[str, Any]) -> nn.Module:
 def _run(network: nn.Module, picture: Tensor) -> Tensor:
     if isinstance(network, DiffusionUNet):
         return denoise(network, picture, torch.full((1,), 100, device=picture.device), False).clean
+    if isinstance(network, LineGuidedNet):
+        return network(picture, torch.ones_like(picture[:, :1]), torch.zeros_like(picture[:, :2])).final
     return network(picture, torch.ones_like(picture[:, :1]))
 
 

@@ -14,16 +14,20 @@ class UnitConv(nn.Conv2d):
     would make a pixel's fill depend on where its window happens to lie.
     """
 
-    def __init__(self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1, gain: float = 1.0) -> None:
-        super().__init__(inputs, outputs, kernel, stride, padding=(kernel - 1) // 2)
-        self.gain = nn.Parameter(torch.full((outputs,), gain))
+    def __init__(
+        self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1, gain: float = 1.0, dilation: int = 1
+    ) -> None:
+        super().__init__(inputs, outputs, kernel, stride, dilation * ((kernel - 1) // 2), dilation)
+        self.gain = nn.Parameter(torch.full((outputs,), float(gain)))
         nn.init.normal_(self.weight, std=self.weight[0].numel() ** -0.5)
         assert self.bias is not None
         nn.init.zeros_(self.bias)
 
     def forward(self, x: Tensor) -> Tensor:
         scale = self.gain / torch.linalg.vector_norm(self.weight, dim=(1, 2, 3))
-        return F.conv2d(x, self.weight * scale[:, None, None, None], self.bias, self.stride, self.padding)
+        return F.conv2d(
+            x, self.weight * scale[:, None, None, None], self.bias, self.stride, self.padding, self.dilation
+        )
 
 
 class Block(nn.Module):

@@ -11,13 +11,14 @@ import torch
 from torch import distributed
 
 from inpaint_app.engine.networks.storage import read_facts
-from inpaint_app.engine.training import critic_task, detector_task, diffusion_task, fill_task
+from inpaint_app.engine.training import critic_task, detector_task, diffusion_task, fill_task, line_task
 from inpaint_app.engine.training.trainer import Schedule, Trainer
 
 # Each module has `add_arguments(parser)` and `from_arguments(args) -> Task`.
 TASKS = {
     "auto": fill_task,
     "apldiff": diffusion_task,
+    "line-guided": line_task,
     "detector": detector_task,
     "fill_quality": critic_task,
 }

@@ -36,11 +36,11 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         filters, vectors = self.param_groups
-        for p in filters["params"]:
+        for p in (p for p in filters["params"] if p.grad is not None):
             momentum = self.state[p].setdefault("momentum", torch.zeros_like(p)).lerp_(p.grad, 0.08)
             update = orthogonalise(p.grad.lerp(momentum, 0.92).reshape(len(p), -1))
             p.mul_(1 - filters["lr"] * filters["decay"]).sub_(update.reshape(p.shape), alpha=filters["lr"])
-        for p in vectors["params"]:
+        for p in (p for p in vectors["params"] if p.grad is not None):
             momentum = self.state[p].setdefault("momentum", torch.zeros_like(p)).lerp_(p.grad, 0.1)
             square = self.state[p].setdefault("square", p.grad.square()).lerp_(p.grad.square(), 0.01)
             p.addcdiv_(momentum, square.sqrt() + 1e-10, value=-vectors["lr"])

@@ -1,0 +1,1 @@
+"""Edges and line drawings of the known paint. Nothing here imports torch, so a web process may use it."""

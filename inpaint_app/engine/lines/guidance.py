@@ -1,0 +1,33 @@
+"""What `line-guided` is told of a picture's structure. It comes from known pixels only."""
+
+import numpy as np
+
+from inpaint_app.engine.arrays import Array, Mask, Picture
+from inpaint_app.engine.interpolate import push_pull
+from inpaint_app.engine.lines import classical, dexined
+
+
+def extractor() -> str:
+    """What draws the lines here, for a restoration's record."""
+    return dexined.FILE.fingerprint() or "classical"
+
+
+def structure(picture: Picture) -> Array:
+    """(height, width, 2) of 0 and 1: the edges and the line drawing of a picture without holes."""
+    grey = classical.prepared(picture)
+    lines = dexined.outlines(picture) if dexined.FILE.find() else classical.outlines(grey)
+    return np.dstack([classical.edges(grey), lines]).astype(np.float32)
+
+
+def known_lines(picture: Picture, hole: Mask) -> Mask:
+    """The hole is interpolated first, so neither what lies under it nor its own outline gives a line."""
+    return (structure(push_pull(picture, hole))[..., 1] > 0) & ~hole
+
+
+def guided(smooth: Picture, hole: Mask, drawn: Array | None) -> Array:
+    """`structure` of an interpolated picture, with nothing in the hole but the lines that were `drawn` there."""
+    planes = structure(smooth)
+    planes[hole] = 0
+    if drawn is not None:
+        planes[hole, 1] = drawn[hole]
+    return planes
