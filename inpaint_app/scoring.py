@@ -45,13 +45,14 @@ def boxes_for(metric: Metric, damage: SparseMask) -> list[Box]:
 def measure(restoration: Restoration, progress: Callable[[float], None]) -> list[Score]:
     archive, original = restoration.archive, open_level(restoration.mural.working_path)
     truth = GroundTruth.objects.filter(mural=restoration.mural).first()
+    fills = archive.mask()
     # The simulated damage itself, so that restorations with other masks or margins are judged on the same pixels.
-    damage = truth.damage() if truth else archive.mask()
+    damage = truth.damage() if truth else fills
 
     @cache
-    def read(box: Box) -> tuple[Pixels, Pixels, Pixels | None, Mask]:
+    def read(box: Box) -> tuple[Pixels, Pixels, Pixels | None]:
         reference = srgb_array(open_level(truth.source.working_path).crop(*box)) if truth else None
-        return srgb_array(original.crop(*box)), srgb_array(archive.composite(box)), reference, damage.read(box)
+        return srgb_array(original.crop(*box)), srgb_array(archive.composite(box)), reference
 
     metrics = installed_metrics(with_reference=truth is not None)
     scores: list[Score] = []
@@ -66,14 +67,15 @@ def measure(restoration: Restoration, progress: Callable[[float], None]) -> list
         except MetricError as error:
             score.crops, score.problem = [], str(error)
         else:
-            if metric.needs_mask:
+            if metric.ranks_losses:
                 # Before there were fills, there was nothing for it to judge.
                 score.crops, score.after = [damage.frame], judge_losses(restoration, scorer, advance)
             else:
-                score.crops, values = boxes_for(metric, damage), []
+                region = fills if metric.needs_mask else damage
+                score.crops, values = boxes_for(metric, region), []
                 for index, box in enumerate(score.crops):
                     advance(index / len(score.crops))
-                    values.append(_before_and_after(scorer, *read(box)))
+                    values.append(_before_and_after(scorer, *read(box), region.read(box)))
                 _average(score, values)
         score.weights, score.higher_is_better = metric.weights(), metric.higher_is_better
         scores.append(score)
@@ -90,7 +92,9 @@ def judge_losses(restoration: Restoration, scorer: Scorer, progress: Callable[[f
 
 
 def _before_and_after(scorer: Scorer, before: Pixels, after: Pixels, reference: Pixels | None, damage: Mask) -> Values:
-    regions = {"": None, "_inside": damage} if scorer.metric.needs_reference else {"": None}
+    regions = {"": damage if scorer.metric.needs_mask else None}
+    if scorer.metric.needs_reference:
+        regions["_inside"] = damage
     values: Values = {}
     for field, picture in (("before", before), ("after", after)):
         for suffix, region in regions.items():

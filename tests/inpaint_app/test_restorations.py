@@ -24,7 +24,8 @@ def test_the_worker_gives_what_the_command_gives_and_records_how(annotator, mura
 
 def test_it_is_scored_before_and_after_with_the_warning_about_blur(annotator, mural):
     paint(annotator, mural, crack())
-    score, fills = restore(annotator, mural)["scores"]
+    score, fills, seam = restore(annotator, mural)["scores"]
+    assert seam["metric"] == "seam_step" and seam["before"] > 0 and seam["after"] > 0
     assert fills["metric"] == "fill_quality" and fills["higher_is_better"] and 0 < fills["after"] < 1
     assert score["metric"] == "brisque" and not score["higher_is_better"] and "blur" in score["explanation"]
     assert score["before"] != score["after"] and score["crops"] == [[0, 0, 200, 150]]
@@ -33,7 +34,7 @@ def test_it_is_scored_before_and_after_with_the_warning_about_blur(annotator, mu
 def test_a_picture_too_small_to_score_says_so_and_gives_no_number(annotator, collection):
     mural = add_mural(collection, wall(10, 10))
     paint(annotator, mural, np.eye(10, dtype=bool))
-    score, _fills = restore(annotator, mural)["scores"]
+    score, _fills, _seam = restore(annotator, mural)["scores"]
     assert score["after"] is None and "at least 16" in score["problem"]
 
 

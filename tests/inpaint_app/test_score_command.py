@@ -44,6 +44,7 @@ def test_json_has_every_metric_for_the_whole_image_and_inside_the_mask():
     assert scores["mse"] == pytest.approx(0.01)
     assert scores["inside_mask"]["mse"] == pytest.approx(0.04)
     assert "brisque" not in scores["inside_mask"]
+    assert scores["inside_mask"]["colour_bias"] > 10 > scores["colour_bias"] and scores["seam_step"] > 10
     assert scores["about"]["psnr"]["higher_is_better"] is True
     assert scores["about"]["brisque"]["weights"].startswith("brisque-live")
 

@@ -32,6 +32,7 @@ class Metric:
     decimals: int = 4  # In tables.
     is_network: bool = False  # Only these import torch, or use the device.
     needs_mask: bool = False  # It has no reference, and judges the fills that a mask points out.
+    ranks_losses: bool = False  # Its measure can also `judge` each loss of a wall.
 
     def missing(self) -> str | None:
         """None when the metric is usable, else how to get its weights. Never touches the network."""
@@ -209,6 +210,17 @@ METRICS: dict[str, Metric] = {
             smallest=2,
         ),
         Metric(
+            name="colour_bias",
+            label="Colour bias",
+            higher_is_better=False,
+            needs_reference=True,
+            implementation="Muralsite: CIEDE2000 between the mean sRGB colours, D65",
+            explanation="How far the mean colour is from that of the reference; about 1 can just be seen. Read it "
+            "inside the damage. It sees a cast, and neither texture nor casts that cancel.",
+            entry="colour:bias",
+            decimals=2,
+        ),
+        Metric(
             name="brisque",
             label="BRISQUE",
             higher_is_better=False,
@@ -227,6 +239,7 @@ METRICS: dict[str, Metric] = {
             higher_is_better=True,
             needs_reference=False,
             needs_mask=True,
+            ranks_losses=True,
             implementation="Muralsite: one less the LPIPS that a network expects in and beside the fills",
             explanation="A network's guess, from 0 to 1, at how near the fills look to the unknown paint. Blur, seams, "
             "colour casts and broken contours lower it. It says where to look, and nothing of what was painted.",
@@ -234,6 +247,18 @@ METRICS: dict[str, Metric] = {
             is_network=True,
             decimals=3,
             files=(WeightFile("fill-quality.safetensors"),),
+        ),
+        Metric(
+            name="seam_step",
+            label="Seam step",
+            higher_is_better=False,
+            needs_reference=False,
+            needs_mask=True,
+            implementation="Muralsite: CIEDE2000 between the two sides’ means within 4 px of the seam",
+            explanation="How much the colour jumps at the edge of the fills; about 1 can just be seen. Intact paint "
+            "has a step of its own and a smear has less, so only a high value tells.",
+            entry="colour:seam_step",
+            decimals=2,
         ),
         Metric(
             name="arniqa",

@@ -58,9 +58,11 @@ class Runner:
             result = read_srgb(self.store.result_path(method, case))
             truth, damage = self.store.truth(case), self.store.damage(case)
             for name in self._unscored(record, case):
+                # A margin moves the fills' edge away from the damage's.
+                region = self.store.given(case)[1] if METRICS[name].needs_mask else damage
                 record["scores"][name] = {
                     "by": self.signatures[name],
-                    **_score(self.scorers[name], result, truth, damage),
+                    **_score(self.scorers[name], result, truth, region),
                 }
             self.store.write_record(method, case, record)
             yield done

@@ -16,7 +16,9 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("image", type=Path)
         parser.add_argument("--reference", type=Path, help="the undamaged picture, for the full-reference metrics")
-        parser.add_argument("--mask", type=Path, help="white on damage; adds fill_quality, and scores inside it")
+        parser.add_argument(
+            "--mask", type=Path, help="white on damage; adds the metrics of fills, and scores inside it"
+        )
         parser.add_argument("--metric", action="append", choices=METRICS, help="only this one; may be repeated")
         parser.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
 

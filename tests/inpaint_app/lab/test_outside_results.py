@@ -33,7 +33,7 @@ def test_only_the_pixels_under_the_mask_are_taken_and_the_user_is_told(annotator
     made = bring(annotator, mural, png(theirs)).data
     assert (made["method"], made["ignored_pixels"], made["filled_pixels"]) == ("LaMa", 30, mask.sum())
     assert np.array_equal(pixels_of(downloaded(annotator, made)), np.where(mask[..., None], theirs, original))
-    assert [score["metric"] for score in made["scores"]] == ["brisque", "fill_quality"]
+    assert [score["metric"] for score in made["scores"]] == ["brisque", "fill_quality", "seam_step"]
     assert "30 pixels outside the mask" in annotator.get(made["page"]).text
 
 
