@@ -14,7 +14,7 @@ from inpaint_app.engine.sparse import Box, SparseMask
 from tests.support.pictures import crack, wall
 from tests.support.restoring import restored
 
-each_method = pytest.mark.parametrize("method", ["auto", "telea"])
+each_method = pytest.mark.parametrize("method", ["auto", "line-guided", "telea"])
 
 
 @each_method
