@@ -18,5 +18,6 @@ from muralsite.jobs.consumers import JobConsumer  # noqa: E402
 # Import every view now, rather than during the first visitor's request.
 get_resolver().url_patterns  # noqa: B018
 
-sockets = AuthMiddlewareStack(URLRouter([path("ws/jobs/", JobConsumer.as_asgi())]))
+SOCKETS = [path("ws/jobs/", JobConsumer.as_asgi())]
+sockets = AuthMiddlewareStack(URLRouter(SOCKETS))
 application = ProtocolTypeRouter({"http": pages, "websocket": sockets})

@@ -1,7 +1,9 @@
 from django.contrib.auth.decorators import login_not_required
 from django.urls import include, path
 from django.views.i18n import JavaScriptCatalog
-from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+from drf_spectacular.views import SpectacularSwaggerSplitView
+
+from muralsite.schema import schema
 
 urlpatterns = [
     path("", include("muralsite.accounts.urls")),
@@ -14,7 +16,7 @@ urlpatterns = [
     path("", include("inpaint_app.detection.urls")),
     path("", include("inpaint_app.lab.urls")),
     path("", include("inpaint_app.review.urls")),
-    path("api/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("api/schema/", schema, name="schema"),
     path("api/", SpectacularSwaggerSplitView.as_view(template_name="api.html"), name="api-docs"),
     path("translations.js", login_not_required(JavaScriptCatalog.as_view()), name="translations"),
 ]
