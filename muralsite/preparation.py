@@ -2,10 +2,13 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import DatabaseError, connection
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 from muralsite.errors import Refusal
@@ -19,10 +22,21 @@ def prepare_folders() -> None:
     tempfile.tempdir = os.environ["TMPDIR"] = str(scratch)
 
 
+@contextmanager
+def reaching_database() -> Iterator[None]:
+    try:
+        yield
+    except DatabaseError as error:
+        raise Refusal(f"The {connection.display_name} database cannot be used: {error}") from error
+
+
 def prepare_site() -> None:
     prepare_folders()
-    try:
-        with FileLock(settings.DATA_DIR / "migrate.lock"):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-    except OperationalError as error:
-        raise Refusal(f"The {connection.display_name} database cannot be used: {error}") from error
+    with reaching_database(), FileLock(settings.DATA_DIR / "migrate.lock"):
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def require_site() -> None:
+    """So that a job run under the wrong account or settings does not report success on nothing."""
+    if not MigrationRecorder(connection).has_table():
+        raise Refusal(f"There is no site in {settings.DATA_DIR}. Are MURALSITE_DATA_DIR and DATABASE_URL set?")

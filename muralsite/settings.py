@@ -44,6 +44,7 @@ INSTALLED_APPS = [
     "muralsite",
     "muralsite.accounts",
     "muralsite.jobs",
+    "muralsite.operations",
     "annotations",
     "inpaint_app",
     "inpaint_app.preview",

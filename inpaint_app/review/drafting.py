@@ -1,7 +1,9 @@
 """From a curator's choices to a launched study."""
 
+import hashlib
+import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -12,7 +14,7 @@ from django.utils.translation import gettext as _
 from annotations.models import Collection, MaskSet, Mural
 from inpaint_app.engine.methods.registry import Method
 from inpaint_app.models import Restoration, method_label
-from inpaint_app.review.models import Crop, Study
+from inpaint_app.review.models import Crop, Stimulus, Study
 from inpaint_app.review.presets import DEFAULT_PRESET, presets, starting_texts
 from inpaint_app.tuning.methods import offered, request
 from muralsite.accounts.models import User
@@ -24,6 +26,11 @@ DESIGN = (
     *("criteria", "points", "low_label", "high_label", "anchors", "crop_side", "crops_per_mural", "crops_per_rater"),
     *("practice", "consent", "instructions", "completion_code", "simulated"),
 )
+
+
+def fingerprint(study: Study, stimuli: Iterable[Stimulus]) -> str:
+    frozen = [[getattr(study, name) for name in DESIGN], sorted([each.name, each.sha256] for each in stimuli)]
+    return hashlib.sha256(json.dumps(frozen).encode()).hexdigest()
 
 
 @transaction.atomic

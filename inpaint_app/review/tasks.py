@@ -1,5 +1,4 @@
 import hashlib
-import json
 import uuid
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from django.utils.translation import gettext as _
 from annotations.imaging.arrays import png_bytes, read_srgb
 from inpaint_app.engine.metrics.registry import MetricError
 from inpaint_app.engine.regions import crops_around
-from inpaint_app.review.drafting import DESIGN
+from inpaint_app.review.drafting import fingerprint
 from inpaint_app.review.models import Anchor, Crop, Stimulus, Study
 from inpaint_app.review.pictures import intact_near, pair
 from inpaint_app.review.plan import plan
@@ -37,9 +36,8 @@ def prepare_study(run: Run) -> None:
         Crop.objects.bulk_create(new_crops)
         if study.launched_at:
             Stimulus.objects.bulk_create(stimuli)
-            frozen = [[getattr(study, name) for name in DESIGN], sorted([each.name, each.sha256] for each in stimuli)]
             Study.objects.filter(pk=study.pk).update(
-                fingerprint=hashlib.sha256(json.dumps(frozen).encode()).hexdigest(),
+                fingerprint=fingerprint(study, stimuli),
                 software=__version__,
                 scoring=Job.submit("score_study", study.pk, study.collection_id, queue),
             )

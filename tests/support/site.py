@@ -89,20 +89,27 @@ class Api(httpx.Client):
 
 
 @contextmanager
+def own_database():
+    """The environment for a new database on the PostgreSQL server that DATABASE_URL names. Empty without one."""
+    if not (server := os.environ.get("DATABASE_URL")):
+        yield {}
+        return
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        try:
+            yield {"DATABASE_URL": urlsplit(server)._replace(path=name).geturl()}
+        finally:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
 def running_site(folder, **options):
-    """On PostgreSQL, in a database of its own, when DATABASE_URL names a server."""
-    server, name, env = os.environ.get("DATABASE_URL"), f"test_{uuid.uuid4().hex}", {}
-    if server:
-        with psycopg.connect(server, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        env["DATABASE_URL"] = urlsplit(server)._replace(path=name).geturl()
-    site = Site(folder, env, **options)
-    try:
-        site.start()
-        yield site
-    finally:
-        site.stop()
-        print(site.output)
-        if server:
-            with psycopg.connect(server, autocommit=True) as connection:
-                connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with own_database() as env:
+        site = Site(folder, env, **options)
+        try:
+            site.start()
+            yield site
+        finally:
+            site.stop()
+            print(site.output)
