@@ -119,7 +119,7 @@ class Visits:
 
 
 def test_every_route_has_its_line():
-    some = {name: "00000000-0000-4000-8000-000000000000" for name in re.findall(r"\{(\w+)\}", str(table()))}
+    some = dict.fromkeys(re.findall(r"\{(\w+)\}", str(table())), "00000000-0000-4000-8000-000000000000")
     listed = {(resolve(urlsplit(line.filled(some).path).path).func, line.method) for line in table()}
     missing = [
         f"WHO  {method}  {simplify_regex(route)}"
