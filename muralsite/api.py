@@ -4,6 +4,7 @@ import errno
 import uuid
 from typing import TYPE_CHECKING, Any
 
+from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -24,7 +25,8 @@ def exception_handler(error: Exception, context: dict[str, Any]) -> Response | N
     if isinstance(error, Refusal):
         return Response({"detail": str(error)}, 400)
     if isinstance(error, RequestDataTooBig):
-        return Response({"detail": _("The request is too large.")}, 413)
+        most = (settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0) // 2**20
+        return Response({"detail": _("Apart from its files, a request can hold %d MB. Send it in parts.") % most}, 413)
     if isinstance(error, RecursionError):
         return Response({"detail": _("The request is nested too deeply.")}, 400)
     if isinstance(error, OSError) and error.errno == errno.ENAMETOOLONG:

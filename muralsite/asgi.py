@@ -11,13 +11,12 @@ site = get_asgi_application()
 pages = import_string("inpaint_app.review.express.Express")(site)
 pages = import_string("inpaint_app.gallery.express.TileExpress")(pages)
 
-from channels.auth import AuthMiddlewareStack  # noqa: E402
-
+from muralsite.gate import Gate  # noqa: E402
 from muralsite.jobs.consumers import JobConsumer  # noqa: E402
+from muralsite.policy import with_policy  # noqa: E402
 
 # Import every view now, rather than during the first visitor's request.
 get_resolver().url_patterns  # noqa: B018
 
 SOCKETS = [path("ws/jobs/", JobConsumer.as_asgi())]
-sockets = AuthMiddlewareStack(URLRouter(SOCKETS))
-application = ProtocolTypeRouter({"http": pages, "websocket": sockets})
+application = Gate(ProtocolTypeRouter({"http": with_policy(pages), "websocket": URLRouter(SOCKETS)}))

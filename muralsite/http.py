@@ -1,29 +1,13 @@
 """Responses and headers that several apps need."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Generator
+from collections.abc import AsyncIterator, Generator
 from typing import IO
 
 from asgiref.sync import sync_to_async
 from django.db import connection
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.utils.decorators import async_only_middleware
+from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
-
-# Inline styles stay allowed: OpenSeadragon and Swagger UI both write them.
-POLICY = "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; base-uri 'none'"
-
-View = Callable[[HttpRequest], Awaitable[HttpResponse]]
-
-
-@async_only_middleware
-def content_security_policy(get_response: View) -> View:
-    async def middleware(request: HttpRequest) -> HttpResponse:
-        response = await get_response(request)
-        response.headers.setdefault("Content-Security-Policy", POLICY)
-        return response
-
-    return middleware
 
 
 def attachment(file: IO[bytes], name: str) -> StreamingHttpResponse:

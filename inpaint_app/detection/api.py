@@ -26,10 +26,15 @@ from muralsite.jobs.models import ACTIVE, Job, Queue
 
 class ProposalSerializer(serializers.ModelSerializer):
     job = JobSerializer(allow_null=True)
+    may_cancel = serializers.SerializerMethodField(help_text="Whether you may cancel that job.")
 
     class Meta:
         model = Proposal
-        fields = ["job", "generation", "detector", "weights_sha256"]
+        fields = ["job", "may_cancel", "generation", "detector", "weights_sha256"]
+
+    def get_may_cancel(self, proposal: Proposal) -> bool:
+        job = proposal.job
+        return bool(job and job.active and job.answers_to(caller(self.context["request"])))
 
 
 class SensitivitySerializer(serializers.Serializer):
@@ -64,13 +69,13 @@ class Suggestions(MuralRoutes):
 
     @action(detail=True)
     def suggestions(self, request: Request, pk: str) -> Response:
-        return Response(ProposalSerializer(self.proposal()).data)
+        return Response(self.get_serializer(self.proposal()).data)
 
     @extend_schema(request=None, responses={202: ProposalSerializer})
     @suggestions.mapping.post
     def suggest(self, request: Request, pk: str) -> Response:
         """Search the whole mural as a job, unless the collection's detector already has."""
-        return Response(ProposalSerializer(Proposal.request(self.get_object(), caller(request))).data, 202)
+        return Response(self.get_serializer(Proposal.request(self.get_object(), caller(request))).data, 202)
 
     @extend_schema(parameters=[SensitivitySerializer, PACKED], responses=TilesSerializer)
     @action(detail=True, url_path="suggestions/tiles")

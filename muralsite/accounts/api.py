@@ -1,16 +1,18 @@
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import mixins, serializers, viewsets
-from rest_framework.authentication import BasicAuthentication, SessionAuthentication
+from rest_framework.authentication import SessionAuthentication
+from rest_framework.request import Request
 
-from muralsite.accounts.authentication import TokenAuthentication
-from muralsite.accounts.models import Invitation, Membership, Role, Token, teams_of
+from muralsite.accounts.authentication import BasicAuthentication, TokenAuthentication
+from muralsite.accounts.models import Invitation, Membership, Role, Token, User, teams_of
 from muralsite.api import caller, narrowed
 from muralsite.errors import Refusal
 from muralsite.links import absolute
@@ -110,3 +112,38 @@ class Members(mixins.ListModelMixin, mixins.UpdateModelMixin, mixins.DestroyMode
         if membership.user == self.request.user and not membership.user.is_superuser and role != Role.CURATOR:
             raise Refusal(_("Ask another curator to do that, so that the collection always keeps one."))
         membership.change(role)
+
+
+class PersonSerializer(serializers.ModelSerializer):
+    active = serializers.BooleanField(source="is_active", help_text="False ends their sessions, tokens and links.")
+    administrator = serializers.BooleanField(source="is_superuser")
+
+    class Meta:
+        model = User
+        fields = ["id", "username", "active", "administrator"]
+        read_only_fields = ["username"]
+
+    @transaction.atomic
+    def update(self, instance: User, validated_data: dict[str, Any]) -> User:
+        user = caller(self.context["request"])
+        if instance == user:
+            raise Refusal(_("Ask another administrator to do that, so that the site always keeps one."))
+        # Locked, or two administrators could remove each other at once.
+        if user not in User.objects.select_for_update().filter(is_superuser=True, is_active=True):
+            raise PermissionDenied
+        active = validated_data.get("is_active", instance.is_active)
+        instance.change(active=active, administrator=validated_data.get("is_superuser", instance.is_superuser))
+        return instance
+
+
+class People(mixins.ListModelMixin, mixins.UpdateModelMixin, viewsets.GenericViewSet):
+    """Every account, for administrators. Closing one keeps its work."""
+
+    serializer_class = PersonSerializer
+    queryset = User.objects.all()
+    http_method_names = ["get", "patch", "head", "options"]
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        if not request.user.is_superuser:
+            raise PermissionDenied(_("Only administrators can do that."))

@@ -31,12 +31,31 @@ class Role(models.TextChoices):
 class User(Record, AbstractUser):
     """`is_superuser` marks an administrator."""
 
+    closings = models.PositiveIntegerField(default=0, help_text="Counts the times that the account was closed.")
+
     class Meta:
         ordering = ["username"]
 
     @property
     def may_create_collections(self) -> bool:
         return self.is_superuser or self.memberships.filter(role=Role.CURATOR).exists()
+
+    @transaction.atomic
+    def change(self, *, active: bool, administrator: bool) -> None:
+        """Whatever they hold, or have handed out, ends with the right that it came from."""
+        links = Invitation.objects.filter(created_by=self, used_at=None)
+        if not active:
+            self.tokens.all().delete()
+            links.delete()
+            # Or their sessions would come back when the account does.
+            self.closings += 1
+        self.is_active, self.is_superuser = active, administrator
+        self.save(update_fields=["is_active", "is_superuser", "closings"])
+        if not administrator:
+            links.exclude(team__in=teams_of(self, Role.CURATOR)).delete()
+
+    def get_session_auth_hash(self) -> str:
+        return super().get_session_auth_hash() + (f"-{self.closings}" if self.closings else "")
 
 
 class Team(Record, Discardable):
@@ -150,3 +169,13 @@ class Token(Record):
     @classmethod
     def holder(cls, secret: str) -> User | None:
         return User.objects.filter(tokens__digest=digest(secret), is_active=True).first()
+
+
+class Guess(models.Model):
+    """A wrong password, under a keyed hash of what it counts against. `guesses` writes and deletes them."""
+
+    key = models.CharField(max_length=64, db_index=True)
+    made_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return self.key

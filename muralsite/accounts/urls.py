@@ -1,5 +1,5 @@
 from django.contrib.auth import views as auth
-from django.urls import path, reverse_lazy
+from django.urls import path
 from rest_framework.routers import SimpleRouter
 
 from muralsite.accounts import api, views
@@ -8,15 +8,13 @@ router = SimpleRouter()
 router.register("api/tokens", api.Tokens)
 router.register("api/invitations", api.Invitations)
 router.register("api/members", api.Members)
+router.register("api/people", api.People)
 
-change_password = auth.PasswordChangeView.as_view(
-    template_name="accounts/password.html", success_url=reverse_lazy("account")
-)
 urlpatterns = [
-    path("sign-in/", auth.LoginView.as_view(template_name="accounts/login.html"), name="login"),
+    path("sign-in/", views.SignIn.as_view(), name="login"),
     path("sign-out/", auth.LogoutView.as_view(), name="logout"),
     path("join/<str:secret>/", views.join, name="join"),
     path("account/", views.account, name="account"),
-    path("account/password/", change_password, name="password"),
+    path("account/password/", views.ChangePassword.as_view(), name="password"),
     *router.urls,
 ]

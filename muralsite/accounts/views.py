@@ -1,20 +1,41 @@
 from contextlib import suppress
+from typing import Any
 
-from django.contrib.auth import login
+from django.contrib.auth import login, views
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import UserCreationForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse_lazy
 from django.views.decorators.cache import never_cache
 
+from muralsite.accounts.forms import JoinForm, PasswordForm, SignInForm
+from muralsite.accounts.guesses import remember_browser
 from muralsite.accounts.models import Invitation, User, digest
 from muralsite.errors import Refusal
 
 
-class JoinForm(UserCreationForm):
-    class Meta:
-        model = User
-        fields = ["username"]
+class SignIn(views.LoginView):
+    template_name = "accounts/login.html"
+    form_class = SignInForm
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        remember_browser(response := super().form_valid(form), form.get_user())
+        return response
+
+    def form_invalid(self, form: Any) -> HttpResponse:
+        response = super().form_invalid(form)
+        if form.wait:
+            response.status_code, response["Retry-After"] = 429, form.wait
+        return response
+
+
+class ChangePassword(views.PasswordChangeView):
+    template_name = "accounts/password.html"
+    form_class = PasswordForm
+    success_url = reverse_lazy("account")
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return super().get_form_kwargs() | {"request": self.request}
 
 
 @login_not_required
@@ -29,10 +50,12 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         with suppress(Refusal):
             invitation.accept(user)
             login(request, user)
-            return redirect("collection", invitation.team_id) if invitation.team_id else redirect("home")
+            response = redirect("collection", invitation.team_id) if invitation.team_id else redirect("home")
+            remember_browser(response, user)
+            return response
     return render(request, "accounts/link_gone.html", status=404)
 
 
 def account(request: HttpRequest) -> HttpResponse:
-    invitations = Invitation.usable().filter(team=None) if request.user.is_superuser else None
-    return render(request, "accounts/account.html", {"invitations": invitations})
+    context = {"invitations": Invitation.usable().filter(team=None), "people": User.objects.all()}
+    return render(request, "accounts/account.html", context if request.user.is_superuser else {})

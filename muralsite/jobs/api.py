@@ -1,4 +1,6 @@
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import permissions, serializers, viewsets
 from rest_framework.decorators import action
@@ -7,7 +9,7 @@ from rest_framework.response import Response
 
 from muralsite.accounts.api import by_collection
 from muralsite.accounts.models import teams_of
-from muralsite.api import narrowed
+from muralsite.api import caller, narrowed
 from muralsite.jobs.models import Job
 
 
@@ -32,8 +34,8 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
         return narrowed(mine, self.request, collection="team")
 
     def check_object_permissions(self, request: Request, job: Job) -> None:
-        if request.method not in permissions.SAFE_METHODS and job.requested_by_id != request.user.pk:
-            job.team.require_curator(request.user)
+        if request.method not in permissions.SAFE_METHODS and not job.answers_to(caller(request)):
+            raise PermissionDenied(_("Only whoever started this job, or a curator, can do that."))
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])

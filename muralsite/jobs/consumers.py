@@ -3,17 +3,19 @@
 import asyncio
 import json
 import logging
+import time
 import uuid
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 from django.db import DatabaseError
 
-from muralsite.accounts.models import Token, User, teams_of
+from muralsite.accounts.authentication import sender_of, token_in
+from muralsite.accounts.models import User, teams_of
+from muralsite.gate import headers_of
 from muralsite.jobs.api import JobSerializer
 from muralsite.jobs.models import ACTIVE, Job
 
@@ -21,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.15
 MOST_WATCHED = 500
+# How long a quiet socket can outlive its token or session.
+RECHECK_SECONDS = 5
 
 
 class JobConsumer(AsyncWebsocketConsumer):
@@ -32,8 +36,10 @@ class JobConsumer(AsyncWebsocketConsumer):
     async def connect(self) -> None:
         # For each watched job, what was last sent.
         self.sent: dict[str, dict[str, Any] | None] = {}
-        self.user = await database_sync_to_async(self._identify)()
-        if not self.user:
+        self.headers = headers_of(self.scope)
+        # A browser sends our cookie with any site's socket, so the page must be our own.
+        trusted = token_in(self.headers) or _is_ours(self.headers.get("origin"), self.headers.get("host"))
+        if not trusted or not await database_sync_to_async(self.identify)():
             return await self.close()
         await self.accept()
         self.open_sockets.add(self)
@@ -50,23 +56,26 @@ class JobConsumer(AsyncWebsocketConsumer):
             return await self.send(json.dumps({"detail": 'Send {"watch": [job ids]}.'}))
         self.sent = dict.fromkeys(ids)
 
-    def _identify(self) -> User | None:
-        headers = {name.decode(): value.decode("latin-1") for name, value in self.scope["headers"]}
-        if headers.get("authorization", "").startswith("Token "):
-            return Token.holder(headers["authorization"].removeprefix("Token "))
-        # A browser sends our cookie with any site's socket, so the page must be our own.
-        origin = headers.get("origin", "")
-        ours = origin in settings.CSRF_TRUSTED_ORIGINS or urlsplit(origin).netloc == headers.get("host")
-        return User.objects.filter(pk=self.scope["user"].pk, is_active=True).first() if ours else None
+    def identify(self) -> User | None:
+        self.user, self.checked_at = sender_of(self.headers), time.monotonic()
+        return self.user
+
+    @property
+    def due(self) -> bool:
+        return time.monotonic() - self.checked_at >= RECHECK_SECONDS
 
     @classmethod
     async def poll(cls) -> None:
         """One query for all of this process's sockets."""
         while cls.open_sockets:
-            if watched := {socket: dict(socket.sent) for socket in cls.open_sockets if socket.sent}:
+            if watched := {socket: dict(socket.sent) for socket in cls.open_sockets if socket.sent or socket.due}:
                 try:
                     for socket, job_id, job in await database_sync_to_async(_news)(watched):
                         await socket._deliver(job_id, job)
+                    for socket in (each for each in watched if not each.user):
+                        cls.open_sockets.discard(socket)
+                        with suppress(RuntimeError, OSError):
+                            await socket.close(1008, "Signed out.")
                 except DatabaseError as error:
                     logger.warning("Progress could not be read: %s", error)
             await asyncio.sleep(POLL_SECONDS)
@@ -81,14 +90,21 @@ class JobConsumer(AsyncWebsocketConsumer):
             await self.send(json.dumps(job or {"id": job_id, "detail": "No such job."}))
 
 
+def _is_ours(origin: str | None, host: str | None) -> bool:
+    # Where the site is served over TLS, anyone on the way could forge a page at its plain address.
+    plain = [] if f"https://{host}" in settings.CSRF_TRUSTED_ORIGINS else [f"http://{host}"]
+    return origin in [*settings.CSRF_TRUSTED_ORIGINS, f"https://{host}", *plain]
+
+
 def _news(watched: dict[JobConsumer, dict[str, Any]]) -> list[tuple[JobConsumer, str, dict[str, Any] | None]]:
     jobs = list(Job.objects.filter(pk__in={job_id for sent in watched.values() for job_id in sent}))
     now = {row["id"]: dict(row) for row in JobSerializer(jobs, many=True).data}
     news = []
     for socket, sent in watched.items():
-        if socket.user and (changed := [each for each in sent if each not in now or now[each] != sent[each]]):
-            # Checked at every message, so that a removed member hears no more.
-            mine = Job.objects.filter(pk__in=changed, team__in=teams_of(socket.user)).values_list("pk", flat=True)
+        changed = [each for each in sent if each not in now or now[each] != sent[each]]
+        # Checked at every message, so that a revoked token or a removed member hears no more.
+        if (changed or socket.due) and (user := socket.identify()):
+            mine = Job.objects.filter(pk__in=changed, team__in=teams_of(user)).values_list("pk", flat=True)
             allowed = set(map(str, mine))
             news += [(socket, each, now.get(each) if each in allowed else None) for each in changed]
     return news

@@ -68,6 +68,10 @@ class Job(Record):
     def active(self) -> bool:
         return self.state in ACTIVE
 
+    def answers_to(self, user: User) -> bool:
+        """Whether they may cancel or retry it."""
+        return self.requested_by_id == user.pk or self.team.is_curated_by(user)
+
     @classmethod
     def submit(cls, kind: str, subject: uuid.UUID, team_id: uuid.UUID, queue: Queue, by: User | None = None) -> "Job":
         """Curators can cancel or retry it, and so can `by`."""

@@ -13,6 +13,7 @@ const { set = "", user = "" } = stage.dataset;
 export const state = {
   /** @type {{id: string, kind: string, state: string, label: string, progress: number, error: string} | undefined} */
   job: undefined,
+  mayCancel: false,
   generation: 0,
   detector: "",
   /** Whether the layer has its tiles. */
@@ -43,10 +44,10 @@ export async function follow(method = "GET") {
   if (!control("suggest").checked) return;
   const mine = ++turn;
   try {
-    const { job, generation, detector } = await api(method, url);
+    const { job, may_cancel: mayCancel, generation, detector } = await api(method, url);
     if (mine !== turn) return;
     if (generation !== state.generation) fetched.clear();
-    Object.assign(state, { job, generation, detector, problem: "" });
+    Object.assign(state, { job, mayCancel, generation, detector, problem: "" });
     if (working()) timer = setTimeout(follow, 400);
     await load();
   } catch (error) {

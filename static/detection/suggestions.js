@@ -95,7 +95,7 @@ function showState() {
   const visible = {
     "proposal-controls": loaded,
     "proposal-progress": working(),
-    "stop-search": working() && job?.kind === "find_damage",
+    "stop-search": state.mayCancel && job?.kind === "find_damage",
     "search-again": problem || (job && !working() && job.state !== "done"),
     unreject: areaOf(marks, [REJECTED]),
     "clear-strokes": areaOf(marks, [DAMAGE, INTACT]),

@@ -15,11 +15,12 @@ export class ApiError extends Error {
 function explain(status, text) {
   if (status === 0) return gettext("The server cannot be reached.");
   if (status === 401) return gettext("You have been signed out. Sign in again to go on.");
-  if (status === 413) return gettext("That is larger than the server accepts.");
   try {
     const body = JSON.parse(text);
     return body.detail ?? Object.entries(body).map(([field, problems]) => `${field}: ${problems}`).join(" ");
   } catch {
+    // From a proxy.
+    if (status === 413) return gettext("That is larger than the server accepts.");
     return interpolate(gettext("The server answered with error %s."), [status]);
   }
 }

@@ -133,7 +133,9 @@ def test_every_route_has_its_line():
     assert not missing, "\n".join([advice, *missing])
 
 
-def test_each_route_lets_in_only_those_it_should_and_keeps_what_was_typed_as_text(transactional_db):
+def test_each_route_lets_in_only_those_it_should_and_keeps_what_was_typed_as_text(transactional_db, settings):
+    # It would put a thread and an event loop around each of these requests, and none is for a static file.
+    settings.MIDDLEWARE = [name for name in settings.MIDDLEWARE if "servestatic" not in name]
     visits = Visits()
     lines = [line.filled(visits.ids) for line in table()]
     for line in lines:

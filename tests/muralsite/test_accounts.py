@@ -75,3 +75,26 @@ def test_a_token_is_shown_once_and_works_until_revoked(curator, visitor):
     assert visitor.get("/api/collections/").data["count"] == 1
     curator.delete(f"/api/tokens/{token['id']}/")
     assert visitor.get("/api/collections/").status_code == 401
+
+
+def test_closing_an_account_ends_all_that_it_held_and_reopening_brings_none_back(curator, collection, visitor):
+    admin = client_for(User.objects.create_superuser("admin"))
+    link, token = invite(curator, collection).data["link"], curator.post("/api/tokens/", {"name": "x"}).data["token"]
+    for active in (False, True):
+        assert admin.patch(f"/api/people/{curator.user.pk}/", {"active": active}).data["active"] == active
+    assert curator.get("/api/collections/").status_code == 401 and join(link).status_code == 404
+    assert visitor.get("/api/collections/", headers={"Authorization": f"Token {token}"}).status_code == 401
+    assert visitor.post("/sign-in/", {"username": "curator", "password": "x"}, "multipart").status_code == 302
+    assert visitor.get("/api/collections/").data["count"] == 1
+
+
+def test_an_administrator_is_removed_only_by_another_and_their_links_end(collection):
+    users = [User.objects.create_superuser(name) for name in ("first", "second")]
+    first, second = map(client_for, users)
+    links = [invite(second, collection, role).data["link"] for role in ("administrator", "curator")]
+    assert [first.patch(f"/api/people/{each.pk}/", {"administrator": False}).status_code for each in users] == [
+        400,
+        200,
+    ]
+    assert [join(link).status_code for link in links] == [404, 404]
+    assert second.get(f"/api/collections/{collection.pk}/").status_code == 404

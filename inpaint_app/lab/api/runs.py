@@ -32,6 +32,7 @@ from muralsite.api import validated
 from muralsite.errors import Refusal
 from muralsite.http import attachment
 from muralsite.jobs.api import JobSerializer
+from muralsite.policy import REPORTS
 
 # Cutting an experiment's crops is the one step that is not sliced.
 MOST_CROPS, LARGEST_CROP = 1000, 2048
@@ -141,7 +142,7 @@ class LabRuns(KeptViewSet):
         if name not in run.files:
             raise Http404
         if name.endswith(".html"):
-            return HttpResponse((run.folder / name).read_bytes())
+            return HttpResponse((run.folder / name).read_bytes(), headers=REPORTS)
         return attachment((run.folder / name).open("rb"), f"{run.title}-{name}")
 
 

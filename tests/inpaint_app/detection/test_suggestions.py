@@ -159,3 +159,10 @@ def test_emptying_the_bin_takes_a_murals_proposal_and_its_records_along(curator,
     curator.delete(f"/api/murals/{mural.pk}/")
     assert curator.delete("/api/bin/").data["count"] == 1
     assert not evidence.exists() and not Proposal.objects.exists()
+
+
+def test_a_search_offers_its_cancel_only_to_those_who_may(annotator, curator, mural):
+    job = curator.post(route(mural)).data["job"]["id"]
+    assert [client.post(route(mural)).data["may_cancel"] for client in (annotator, curator)] == [False, True]
+    assert [client.post(f"/api/jobs/{job}/cancel/").status_code for client in (annotator, curator)] == [403, 200]
+    assert annotator.post(route(mural)).data["may_cancel"]
