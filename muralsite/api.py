@@ -1,6 +1,7 @@
 """What all of the API shares."""
 
 import errno
+import io
 import uuid
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,7 @@ from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
-from rest_framework import negotiation, serializers
+from rest_framework import negotiation, parsers, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -16,6 +17,9 @@ from muralsite.errors import Refusal
 
 if TYPE_CHECKING:
     from muralsite.accounts.models import User
+
+# About a million runs of a stroke. Parsed, JSON can take twenty times its size.
+MOST_JSON = 16 * 2**20
 
 
 def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -25,8 +29,9 @@ def exception_handler(error: Exception, context: dict[str, Any]) -> Response | N
     if isinstance(error, Refusal):
         return Response({"detail": str(error)}, 400)
     if isinstance(error, RequestDataTooBig):
-        most = (settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0) // 2**20
-        return Response({"detail": _("Apart from its files, a request can hold %d MB. Send it in parts.") % most}, 413)
+        json = context["request"].content_type.startswith(BoundedJSON.media_type)
+        most = (MOST_JSON if json else settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0) // 2**20
+        return Response({"detail": _("The request is over %d MB. Send it in parts.") % most}, 413)
     if isinstance(error, RecursionError):
         return Response({"detail": _("The request is nested too deeply.")}, 400)
     if isinstance(error, OSError) and error.errno == errno.ENAMETOOLONG:
@@ -34,6 +39,13 @@ def exception_handler(error: Exception, context: dict[str, Any]) -> Response | N
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:
         return Response({"detail": _("The server’s disk is full.")}, 507)
     return views.exception_handler(error, context)
+
+
+class BoundedJSON(parsers.JSONParser):
+    def parse(self, stream: Any, media_type: Any = None, parser_context: Any = None) -> Any:
+        if len(data := stream.read(MOST_JSON + 1)) > MOST_JSON:
+            raise RequestDataTooBig
+        return super().parse(io.BytesIO(data), media_type, parser_context)
 
 
 class IgnoreAccept(negotiation.DefaultContentNegotiation):

@@ -140,8 +140,8 @@ STATICFILES_DIRS = [ASSETS / "static"]
 # Served from where they lie, so there is no collectstatic step to forget.
 SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_MAX_AGE = 0
-# Bounds JSON bodies, of which the largest is a stroke across a whole wall. Files are not counted.
-DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
+# Bounds a body that is read whole. Files in forms are not counted, and `muralsite.api` holds JSON to less.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 2**20
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
 
 REST_FRAMEWORK = {
@@ -150,6 +150,11 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": [
+        "muralsite.api.BoundedJSON",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "muralsite.api.IgnoreAccept",
     "DEFAULT_PAGINATION_CLASS": "muralsite.pagination.Pages",
