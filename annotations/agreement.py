@@ -6,19 +6,22 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotations.models import MaskSet, Mural, Treatment
+from annotations.models import MaskSet, Mural, Revision, Treatment
 from annotations.models.collections import UNCLASSIFIED
 from annotations.models.masks import Layers
 from annotations.regions import Region
 from muralsite.errors import Refusal
 
 
-def difference(mural: Mural, before: Layers, after: Layers) -> Layers:
+def difference(mural: Mural, earlier: Revision | None, later: Revision | MaskSet) -> Layers:
     nothing = Region(mural.width, mural.height)
+    before, old = (earlier.regions(), earlier.lines()) if earlier else ({}, nothing)
+    after, new = later.regions() if isinstance(later, Revision) else later.layers(), later.lines()
     gained = nothing.union(region - before.get(key, nothing) for key, region in after.items())
     lost = nothing.union(region - after.get(key, nothing) for key, region in before.items())
     kept = nothing.union(after.values()) - gained - lost
-    return {"kept": kept, "added": gained - lost, "removed": lost - gained, "reclassed": gained & lost}
+    lines = {"lines_kept": new & old, "lines_added": new - old, "lines_removed": old - new}
+    return {"kept": kept, "added": gained - lost, "removed": lost - gained, "reclassed": gained & lost} | lines
 
 
 def overlap(a: Region, b: Region) -> dict[str, float | None]:

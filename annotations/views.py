@@ -39,7 +39,7 @@ def editor(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
     if mask.owner and "set" not in request.GET:
         # Or submitting it would turn this very address into the main mask's.
         return redirect(f"{mask.page}&{request.GET.urlencode()}".rstrip("&"))
-    in_use = Q(key__in=mask.tiles.filter(pixels__gt=0).values("layer"))
+    in_use = Q(key__in=mask.tiles.painted().values("layer"))
     comments = list(mask.comments.select_related("author"))
     independent = independent_masks(mural) if curating and not mask.owner else []
     context = {

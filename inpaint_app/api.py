@@ -36,6 +36,7 @@ class MethodSerializer(serializers.Serializer):
     slow = serializers.BooleanField(help_text="Nothing runs it unasked.")
     seconds = serializers.FloatField(help_text="Roughly, for one of `/api/workload/`’s windows, on one CPU core.")
     seeded = serializers.BooleanField(help_text="Whether another seed gives another fill.")
+    takes_lines = serializers.BooleanField(help_text="Whether it follows drawn lines. The others ignore them.")
 
 
 @extend_schema(parameters=[OpenApiParameter("collection", description="Also list those of its own models.")])
@@ -94,6 +95,7 @@ class RestorationSerializer(serializers.ModelSerializer):
         exclude = ["file", "deleted_at", "requested_by", "upload"]
         read_only_fields = ["filled_pixels", "weights_sha256", "software", "device", "seconds"]
         read_only_fields += ["upload_name", "upload_sha256", "ignored_pixels"]
+        read_only_fields += ["line_pixels", "lines_sha256", "line_weights_sha256", "line_extractor"]
 
     def get_page(self, restoration: Restoration) -> str:
         return reverse("mural", args=[restoration.mural_id], query={"version": str(restoration.pk)})
@@ -113,7 +115,7 @@ class SeveralMadeSerializer(serializers.Serializer):
 
 @transaction.atomic
 def _request(
-    request: Request, mural_id: uuid.UUID, method: str, shipped: bool, seed: int, margin: int, count: int = 1
+    request: Request, mural_id: uuid.UUID, method: str, shipped: bool, seed: int, count: int = 1, **settings: Any
 ) -> list[Restoration]:
     user = caller(request)
     mural = generics.get_object_or_404(Mural.visible_to(user), pk=mural_id)
@@ -121,7 +123,7 @@ def _request(
         found = methods.find(mural.collection_id, method, shipped=shipped)
     except Refusal as refusal:
         raise serializers.ValidationError({"method": [str(refusal)]}) from None
-    return [methods.request(mural, user, found, each, margin) for each in seeds_for(found, seed, count)]
+    return [methods.request(mural, user, found, each, **settings) for each in seeds_for(found, seed, count)]
 
 
 class OutsideResultSerializer(serializers.Serializer):

@@ -30,6 +30,7 @@ class Restoration(Record, Discardable):
     method = models.CharField(max_length=100)
     seed = models.PositiveIntegerField(default=0)
     margin = models.PositiveSmallIntegerField(default=0)
+    ignore_lines = models.BooleanField(default=False, help_text="Fill as if no lines were drawn.")
     requested_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     job = models.ForeignKey(Job, models.PROTECT, related_name="+")
     scoring = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
@@ -41,6 +42,18 @@ class Restoration(Record, Discardable):
     file = models.CharField(max_length=255, blank=True)
     filled_pixels = models.PositiveBigIntegerField(null=True)
     weights_sha256 = models.CharField(max_length=64, blank=True)
+    line_pixels = models.PositiveBigIntegerField(default=0, help_text="Of the drawn lines that it followed.")
+    lines_sha256 = models.CharField(
+        max_length=64,
+        blank=True,
+        help_text="Of those pixels’ runs in reading order: y, x, length, as little-endian uint32.",
+    )
+    line_weights_sha256 = models.CharField(
+        max_length=64, blank=True, help_text="Of the line-guided network, where another method had it follow the lines."
+    )
+    line_extractor = models.CharField(
+        max_length=100, blank=True, help_text="What found the intact paint’s lines, where that network ran."
+    )
     software = models.CharField(max_length=40, blank=True)
     device = models.CharField(max_length=20, blank=True)
     seconds = models.FloatField(null=True)
@@ -52,9 +65,11 @@ class Restoration(Record, Discardable):
         ordering = ["-created_at"]
 
     @classmethod
-    def request(cls, mural: Mural, user: User | None, method: str, seed: int = 0, margin: int = 0) -> "Restoration":
+    def request(
+        cls, mural: Mural, user: User | None, method: str, seed: int = 0, margin: int = 0, **more: Any
+    ) -> "Restoration":
         """Freeze the mural's mask as it stands, and queue its restoration."""
-        return cls._start(mural, user, "restore", method=method, seed=seed, margin=margin)
+        return cls._start(mural, user, "restore", method=method, seed=seed, margin=margin, **more)
 
     @classmethod
     def bring(cls, mural: Mural, user: User | None, method: str, file: IO[bytes], name: str) -> "Restoration":
@@ -114,6 +129,10 @@ class Restoration(Record, Discardable):
         """What to fill, with its margin; and all damage, which is never context."""
         filled, spared, damage = treated(self.mural, self.revision)
         return filled.dilated(self.margin) - spared, damage
+
+    def lines_in(self, mask: SparseMask) -> SparseMask:
+        """The revision's drawn lines, as far as they lie in `mask`."""
+        return SparseMask(self.mural.width, self.mural.height, self.revision.lines().tiles()) & mask
 
 
 class GroundTruth(Record):

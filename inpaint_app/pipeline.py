@@ -37,11 +37,11 @@ def fills(
     seed: int,
     progress: Progress,
     unusable: SparseMask | None = None,
+    lines: SparseMask | None = None,
 ) -> Iterator[tuple[Cell, bytes, bytes]]:
     """Yield each damaged tile's cell, its mask as a PNG and its fill as a TIFF."""
-    for cell, tile, picture in _restore(
-        lambda box: to_picture(image.crop(*box), name), mask, method, seed=seed, unusable=unusable, progress=progress
-    ):
+    options = {"seed": seed, "unusable": unusable, "lines": lines, "progress": progress}
+    for cell, tile, picture in _restore(lambda box: to_picture(image.crop(*box), name), mask, method, **options):
         yield cell, encode_tile(tile), encode_fill(picture * tile[..., None], image)
 
 

@@ -13,6 +13,8 @@ from annotations.ingest import AlreadyHere, add_mask, add_photograph
 from annotations.models import Collection
 from inpaint_app.archive import write_archive
 from inpaint_app.engine.methods.registry import load_filler
+from inpaint_app.engine.sparse import SparseMask
+from inpaint_app.lines import drawing_record, network_record
 from inpaint_app.models import Restoration, Score
 from inpaint_app.outside import OutsideFills
 from inpaint_app.pipeline import fills
@@ -31,7 +33,10 @@ def restore(run: Run) -> None:
     started, restoration = time.monotonic(), Restoration.objects.get(pk=run.job.subject)
     mural, method = restoration.mural, method_for(restoration)
     mask, damage = restoration.masks()
-    filled = fills(open_level(mural.working_path), mural.title, mask, method, restoration.seed, filling(run), damage)
+    follows = method.takes_lines and not restoration.ignore_lines
+    lines = restoration.lines_in(mask) if follows else SparseMask(mural.width, mural.height)
+    photograph = open_level(mural.working_path)
+    filled = fills(photograph, mural.title, mask, method, restoration.seed, filling(run), damage, lines)
     finish(
         run,
         restoration,
@@ -41,6 +46,8 @@ def restore(run: Run) -> None:
         weights_sha256=method.weights_sha256(),
         device=load_filler(method).device,
         seconds=time.monotonic() - started,
+        **drawing_record(lines),
+        **network_record(method, lines),
     )
 
 

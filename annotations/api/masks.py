@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django.http import HttpResponse, HttpResponseBase
@@ -11,9 +12,11 @@ from rest_framework.response import Response
 
 from annotations.agreement import difference
 from annotations.api.base import PACKED, WHICH_MASK, MuralRoutes, TilesSerializer, layers_response, tiles_response
-from annotations.imaging.masks import mask_png
-from annotations.models import Revision, Status
-from annotations.models.masks import Change, Origin
+from annotations.imaging import Cell
+from annotations.imaging.drawings import drawing_png
+from annotations.imaging.masks import Tile, mask_png
+from annotations.models import MaskSet, Mural, Revision, Status
+from annotations.models.masks import LINES, Change, Origin
 from annotations.regions import Region
 from muralsite.api import caller, validated
 from muralsite.http import disposition
@@ -32,7 +35,7 @@ class Runs(serializers.Field):
 
 
 class ChangeSerializer(serializers.Serializer):
-    layer = serializers.SlugField(help_text="A damage class's key.")
+    layer = serializers.SlugField(help_text=f"A damage class's key, or `{LINES}` for drawn lines.")
     value = serializers.BooleanField(help_text="True paints, false erases.")
     runs = Runs(help_text="Flat: y, x, length, y, x, length and so on, in the upright photograph's pixels.")
     origin = serializers.ChoiceField(
@@ -55,6 +58,10 @@ class SinceSerializer(serializers.Serializer):
     since = serializers.IntegerField(default=0, min_value=0, help_text="Only the tiles changed after this version.")
 
 
+class DraftQuerySerializer(SinceSerializer):
+    lines = serializers.BooleanField(default=False, help_text=f"Also the drawn lines, as the layer `{LINES}`.")
+
+
 class DraftSerializer(VersionSerializer, TilesSerializer):
     status = serializers.ChoiceField(Status.choices)
 
@@ -74,20 +81,25 @@ class RevisionSerializer(serializers.ModelSerializer):
         read_only_fields = fields
 
 
+def drawing_response(mural: Mural, tiles: Iterable[tuple[Cell, Tile]]) -> HttpResponse:
+    headers = {"Content-Disposition": disposition(f"{mural.title}-lines.png")}
+    return HttpResponse(drawing_png(mural.width, mural.height, tiles), content_type="image/png", headers=headers)
+
+
 @extend_schema(parameters=[WHICH_MASK])
 class Masks(MuralRoutes):
     """A mural's mask, which any member may paint."""
 
     serializer_class = RevisionSerializer
 
-    @extend_schema(parameters=[SinceSerializer, PACKED], responses=DraftSerializer)
+    @extend_schema(parameters=[DraftQuerySerializer, PACKED], responses=DraftSerializer)
     @action(detail=True)
     def mask(self, request: Request, pk: str) -> HttpResponseBase:
         """The draft."""
         # The version is read first: an edit that lands in between is then sent twice rather than never.
-        mask_set = self.mask_set()
-        tiles = mask_set.tiles.filter(version__gt=validated(SinceSerializer, request.query_params)["since"])
-        rows = tiles.values_list("layer", "column", "row", "bits")
+        mask_set, asked = self.mask_set(), validated(DraftQuerySerializer, request.query_params)
+        tiles = mask_set.tiles.filter(version__gt=asked["since"])
+        rows = (tiles if asked["lines"] else tiles.exclude(layer=LINES)).values_list("layer", "column", "row", "bits")
         return tiles_response(request, rows, version=mask_set.version, status=mask_set.status)
 
     @extend_schema(request=EditSerializer, responses=VersionSerializer)
@@ -124,21 +136,29 @@ class Masks(MuralRoutes):
         headers = {"Content-Disposition": disposition(f"{mural.title}-mask-{number}.png")}
         return HttpResponse(png, content_type="image/png", headers=headers)
 
+    @extend_schema(responses={(200, "image/png"): bytes})
+    @action(detail=True, url_path=f"{REVISION}/lines")
+    def lines(self, request: Request, pk: str, number: str) -> HttpResponse:
+        """The revision's drawn lines, black on white."""
+        mask_set = self.mask_set()
+        mural, revision = mask_set.mural, get_object_or_404(mask_set.revisions.all(), number=number)
+        return drawing_response(mural, revision.lines().tiles())
+
     @extend_schema(parameters=[AgainstSerializer, PACKED], responses=TilesSerializer)
     @action(detail=True, url_path=f"{REVISION}/difference")
     def difference(self, request: Request, pk: str, number: str) -> HttpResponseBase:
-        """Layers `added`, `removed`, `reclassed` and `kept`: what it changed, or with `against`, what changed since."""
+        """Layers `added`, `removed`, `reclassed` and `kept`: what it changed, or with `against`, what changed since.
+
+        Drawn lines are apart, as `lines_added`, `lines_removed` and `lines_kept`.
+        """
         mask_set, against = self.mask_set(), validated(AgainstSerializer, request.query_params).get("against")
         revisions = mask_set.revisions.all()
-        own = get_object_or_404(revisions, number=number).regions()
+        own = get_object_or_404(revisions, number=number)
+        after: Revision | MaskSet
         if against is None:
-            earlier = revisions.filter(number__lt=number).first()
-            before, after = earlier.regions() if earlier else {}, own
+            before, after = revisions.filter(number__lt=number).first(), own
         else:
-            before, after = (
-                own,
-                get_object_or_404(revisions, number=against).regions() if against else mask_set.layers(),
-            )
+            before, after = own, get_object_or_404(revisions, number=against) if against else mask_set
         return layers_response(request, difference(mask_set.mural, before, after))
 
     @extend_schema(request=None, responses={201: RevisionSerializer})

@@ -34,19 +34,28 @@ def stem_key(path: PurePath) -> str:
 class MaskFolder:
     """Pairs by stem: `wall.jpg` takes `wall.png`, or failing that `wall_mask.png` or `wall-mask.png`."""
 
+    holds, endings = "masks", ("", "_mask", "-mask")
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.by_stem: dict[str, list[Path]] = {}
         for path in images_in(folder, recursive=True):
             self.by_stem.setdefault(stem_key(path.relative_to(folder)), []).append(path)
 
+    def candidates(self, image: Path, root: Path) -> list[Path]:
+        for ending in self.endings:
+            named = self.by_stem.get(stem_key(image.relative_to(root)) + ending, [])
+            if found := [path for path in named if not path.samefile(image)]:
+                return found
+        return []
+
     def find(self, image: Path, root: Path) -> Path | None:
         """The mask for `image`, which lies under `root`."""
-        for ending in ("", "_mask", "-mask"):
-            found = self.by_stem.get(stem_key(image.relative_to(root)) + ending, [])
-            found = [path for path in found if not path.samefile(image)]
-            if len(found) > 1:
-                raise ImageError(f"{image.name} has several masks: {', '.join(path.name for path in found)}.")
-            if found:
-                return found[0]
-        return None
+        found = self.candidates(image, root)
+        if len(found) > 1:
+            raise ImageError(f"{image.name} has several {self.holds}: {', '.join(path.name for path in found)}.")
+        return found[0] if found else None
+
+
+class DrawingFolder(MaskFolder):
+    holds, endings = "drawings", ("_lines", "-lines", "")

@@ -1,4 +1,8 @@
-"""A mask is a binary layer for each damage class, stored as the tiles that hold anything."""
+"""A mask is a binary layer for each damage class, stored as the tiles that hold anything.
+
+One more layer holds drawn lines. They are edited and frozen with the rest, but are no damage, so `layers` and
+`regions` leave them out.
+"""
 
 import hashlib
 import uuid
@@ -31,6 +35,9 @@ painted = Signal()
 frozen = Signal()
 # With the earlier `revision` that the draft now equals, before the draft is frozen.
 reverted = Signal()
+
+# The layer of drawn lines, and what stands for its treatment. No class's key starts with an underscore.
+LINES = "_lines"
 
 
 class Origin(models.TextChoices):
@@ -99,7 +106,12 @@ class MaskSet(Record):
 
     def layers(self, around: Box | None = None) -> Layers:
         """The classes that hold anything; with `around`, only as far as the tiles that touch it."""
-        tiles = self.tiles.filter(pixels__gt=0)
+        return self._read(self.tiles.painted(), around)
+
+    def lines(self, around: Box | None = None) -> Region:
+        return self._read(self.tiles.drawn(), around).get(LINES, Region(self.mural.width, self.mural.height))
+
+    def _read(self, tiles: models.QuerySet["DraftTile"], around: Box | None) -> Layers:
         if around:
             left, top, width, height = around
             tiles = tiles.filter(
@@ -115,14 +127,22 @@ class MaskSet(Record):
             return earlier.version
         known = set(self.mural.collection.classes.values_list("key", flat=True))
         self.version += 1
+        drew = False
         for layer, value, tiles, origin in changes:
-            if layer not in known:
+            if layer == LINES and self.owner_id:
+                raise Refusal(_("Lines are drawn on the main mask, since restorations use no other."))
+            if layer not in known and layer != LINES:
                 raise Refusal(_("This collection has no damage class “%(key)s”.") % {"key": layer})
             remaining = iter(tiles)
             while batch := list(islice(remaining, 100)):
-                if self._paint(layer, value, batch, origin) and self.status == Status.APPROVED:
-                    self.status, self.note = Status.DRAFT, ""
-        self.edits.create(client_id=edit_id or uuid.uuid4(), author=author, version=self.version)
+                if self._paint(layer, value, batch, origin):
+                    drew |= layer == LINES and value and origin != Origin.EARLIER
+                    if self.status == Status.APPROVED:
+                        self.status, self.note = Status.DRAFT, ""
+        masked = any(change.layer != LINES for change in changes)
+        self.edits.create(
+            client_id=edit_id or uuid.uuid4(), author=author, version=self.version, masked=masked, drew=drew
+        )
         self.save(update_fields=["version", "status", "note"])
         return self.version
 
@@ -146,7 +166,7 @@ class MaskSet(Record):
             update_fields=["bits", "pixels", "version"],
             unique_fields=["mask_set", "layer", "column", "row"],
         )
-        if value and changed:
+        if value and changed and layer != LINES:
             painted.send(self, layer=layer, origin=origin, tiles=added)
         return bool(changed)
 
@@ -154,14 +174,24 @@ class MaskSet(Record):
     def take(
         self, layers: Mapping[str, Region], author: User | None, *, replace: bool, earlier: "Revision | None" = None
     ) -> "Revision":
-        """Add to the draft or replace it, between two revisions, so that what it held can always be had back."""
+        """Add to the draft or replace it, between two revisions, so that what it held can always be had back.
+
+        Drawn lines stay, unless it goes back to an `earlier` revision, and so to that one's lines.
+        """
         self._lock()
-        if present := self.layers():
+        present, drawn = self.layers(), self.lines()
+        if present or drawn:
             self.freeze(author)
         nothing = Region(self.mural.width, self.mural.height)
         changes = [Change(key, True, (new - present.get(key, nothing)).tiles()) for key, new in layers.items()]
         if replace:
             changes += [Change(key, False, (old - layers.get(key, nothing)).tiles()) for key, old in present.items()]
+        if earlier:
+            lines = earlier.lines()
+            changes += [
+                Change(LINES, value, region.tiles(), Origin.EARLIER)
+                for value, region in ((True, lines - drawn), (False, drawn - lines))
+            ]
         self.apply(changes, author)
         if earlier:
             reverted.send(self, revision=earlier)
@@ -186,7 +216,7 @@ class MaskSet(Record):
     def freeze(self, author: User | None) -> "Revision":
         """The draft as an immutable revision: the latest one, if nothing has changed since."""
         self._lock()
-        treatments = dict(self.mural.collection.classes.values_list("key", "treatment"))
+        treatments = dict(self.mural.collection.classes.values_list("key", "treatment")) | {LINES: LINES}
         layers: dict[str, Any] = {}
         kept = {}
         for tile in self.tiles.filter(pixels__gt=0).order_by("layer", "row", "column"):
@@ -212,6 +242,16 @@ class MaskSet(Record):
         self.refresh_from_db(fields=["version", "status", "note"])
 
 
+class DraftTiles(models.QuerySet["DraftTile"]):
+    def painted(self) -> "DraftTiles":
+        """Those that hold anything of a class."""
+        return self.filter(pixels__gt=0).exclude(layer=LINES)
+
+    def drawn(self) -> "DraftTiles":
+        """Those that hold any lines."""
+        return self.filter(pixels__gt=0, layer=LINES)
+
+
 class DraftTile(models.Model):
     mask_set = models.ForeignKey(MaskSet, models.CASCADE, related_name="tiles")
     layer = models.SlugField()
@@ -221,6 +261,8 @@ class DraftTile(models.Model):
     pixels = models.PositiveIntegerField(default=0)
     # The edit that last changed it. An emptied tile stays, so that other browsers learn of it.
     version = models.PositiveIntegerField()
+
+    objects = DraftTiles.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["mask_set", "layer", "column", "row"], name="one_tile_a_place")]
@@ -236,6 +278,9 @@ class Edit(Record):
     client_id = models.UUIDField()
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     version = models.PositiveIntegerField()
+    # For provenance: whether it was to a class, and whether it added lines.
+    masked = models.BooleanField(default=True)
+    drew = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["mask_set", "client_id"], name="an_edit_applies_once")]
@@ -255,7 +300,7 @@ class Revision(Record):
     mask_set = models.ForeignKey(MaskSet, models.CASCADE, related_name="revisions")
     number = models.PositiveIntegerField()
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    # {class key: {"treatment": as it was then, "tiles": [[column, row, sha256], ...]}}
+    # {class key or LINES: {"treatment": as it was then, "tiles": [[column, row, sha256], ...]}}
     layers = models.JSONField()
     approved_at = models.DateTimeField(null=True)
     approved_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
@@ -270,7 +315,23 @@ class Revision(Record):
         super().save(*args, **kwargs)
 
     def regions(self) -> Layers:
-        places = [(key, *tile) for key, layer in self.layers.items() for tile in layer["tiles"]]
+        return self._read(key for key in self.layers if key != LINES)
+
+    def lines(self) -> Region:
+        mural = self.mask_set.mural
+        return self._read([LINES])[LINES] if self.has_lines else Region(mural.width, mural.height)
+
+    @property
+    def has_lines(self) -> bool:
+        return LINES in self.layers
+
+    def authors(self, **of_edits: bool) -> models.QuerySet[User]:
+        """Those who had made such an edit to its mask by then."""
+        edits = self.mask_set.edits.filter(created_at__lte=self.created_at, **of_edits)
+        return User.objects.filter(pk__in=edits.values("author"))
+
+    def _read(self, keys: Iterable[str]) -> Layers:
+        places = [(key, *tile) for key in keys for tile in self.layers[key]["tiles"]]
         stored = FrozenTile.objects.in_bulk({sha256 for *_place, sha256 in places})
         return _layers(self.mask_set.mural, ((key, x, y, stored[sha256].bits) for key, x, y, sha256 in places))
 

@@ -103,6 +103,9 @@ class SparseMask:
     def __or__(self, other: "SparseMask") -> "SparseMask":
         return self._like(tile for mask in (self, other) for tile in mask.tiles())
 
+    def __and__(self, other: "SparseMask") -> "SparseMask":
+        return self._like((cell, tile & other.tile(cell)) for cell, tile in self.tiles())
+
     def __sub__(self, other: "SparseMask") -> "SparseMask":
         return self._like((cell, tile & ~other.tile(cell)) for cell, tile in self.tiles())
 

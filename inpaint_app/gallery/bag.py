@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -13,10 +13,13 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.utils import timezone
 from django.utils.text import slugify
 
-from annotations.imaging.masks import mask_png
+from annotations.imaging import Cell
+from annotations.imaging.drawings import drawing_png
+from annotations.imaging.masks import Tile, mask_png
 from annotations.models import Collection, MaskSet, Mural
 from annotations.models.masks import Layers
 from inpaint_app.gallery.checking import check
+from inpaint_app.gallery.composing import lines_of
 from inpaint_app.gallery.exports import export
 from inpaint_app.gallery.models import Exhibit
 from inpaint_app.gallery.models.publishing import preferred
@@ -104,10 +107,13 @@ def _payload(collection: Collection) -> Iterator[File]:
         chosen = {"version_of_record": mural.entry.record_id, "published_version": published.get(mural.pk)}
         yield f"{folder}/mural.json", _json(about | chosen | {"synthetic": mural.synthetic})
         yield f"{folder}/original{Path(mural.original).suffix}", mural.original_path.open("rb")
-        yield from _masks(f"{folder}/masks/current", mural, MaskSet.main(mural).layers())
+        draft = MaskSet.main(mural)
+        yield from _masks(f"{folder}/masks/current", mural, draft.layers())
+        yield from _drawing(f"{folder}/lines/current.png", mural, draft.lines().tiles())
         versions = list(Restoration.finished().filter(mural=mural))
         for revision in {version.revision for version in versions}:
             yield from _masks(f"{folder}/masks/revision-{revision.number}", mural, revision.regions())
+            yield from _drawing(f"{folder}/lines/revision-{revision.number}.png", mural, revision.lines().tiles())
         for version in versions:
             yield from _version(f"{folder}/versions/{version.pk}", version, version.pk in mastered)
 
@@ -117,9 +123,15 @@ def _masks(folder: str, mural: Mural, layers: Layers) -> Iterator[File]:
         yield f"{folder}/{key}.png", io.BytesIO(mask_png(mural.width, mural.height, region.tiles()))
 
 
+def _drawing(name: str, mural: Mural, tiles: Iterable[tuple[Cell, Tile]]) -> Iterator[File]:
+    if drawn := list(tiles):
+        yield name, io.BytesIO(drawing_png(mural.width, mural.height, drawn))
+
+
 def _version(folder: str, version: Restoration, mastered: bool) -> Iterator[File]:
     record = provenance(version)
     yield f"{folder}/provenance.json", _json(record | {"check": record["check"] or check(version)})
+    yield from _drawing(f"{folder}/lines.png", version.mural, lines_of(version).tiles())
     # Every fill, but few masters: each is the size of the wall, and is only the fill laid over the original.
     for form in ("fill", "master") if mastered else ("fill",):
         file, suffix = export(Picture.of(version), form)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from annotations.imaging import Cell
 from annotations.imaging.masks import encode_tile
 from annotations.imaging.patches import combine_fills
+from inpaint_app.engine.sparse import SparseMask
 from inpaint_app.gallery.losses import Losses, losses_in
 from inpaint_app.gallery.models import Composite, Pick
 from inpaint_app.models import Restoration
@@ -69,6 +70,24 @@ def _check(losses: Losses, picks: Sources) -> None:
         if missed := [loss for loss, each in picks.items() if each == source and not reached[loss - 1]]:
             problem = _("%(method)s was made with another mask, and fills nothing of loss %(loss)d.")
             raise Refusal(problem % {"method": source.label, "loss": missed[0]})
+
+
+def followed_lines(version: Restoration) -> dict[Restoration, SparseMask]:
+    """The drawn lines in its fills, by the version that followed them. One that gave it none is left out."""
+    base, picks = recipe(version)
+    found = {each: each.lines_in(each.archive.mask()) for each in (base, *picks.values()) if each and each.line_pixels}
+    if picks and found:
+        losses = losses_in(base.archive)
+        for source, lines in found.items():
+            own = [loss for loss in range(1, len(losses.boxes) + 1) if picks.get(loss, base) == source]
+            tiles = ((cell, tile & np.isin(losses.numbers(lines.box(cell)), own)) for cell, tile in lines.tiles())
+            found[source] = SparseMask(lines.frame.width, lines.frame.height, tiles)
+    return {source: lines for source, lines in found.items() if lines.cells}
+
+
+def lines_of(version: Restoration) -> SparseMask:
+    tiles = (tile for lines in followed_lines(version).values() for tile in lines.tiles())
+    return SparseMask(version.mural.width, version.mural.height, tiles)
 
 
 def composed_fills(version: Restoration, progress: Callable[[float], None]) -> Iterator[tuple[Cell, bytes, bytes]]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from annotations.models import DamageClass, DraftTile, Mural, Treatment
+from annotations.models.masks import LINES
 from annotations.regions import Region
 from inpaint_app.gallery.models.catalogue import STALE, Entry, mask_digest
 
@@ -41,11 +42,12 @@ def current_entry(mural: Mural) -> Entry:
 
 def _index(entry: Entry, tiles: list[Any], treatments: Mapping[str, str]) -> None:
     layers: dict[str, Any] = {}
+    treatments = {**treatments, LINES: LINES}
     for key, column, row, bits in tiles:
         layer = layers.setdefault(key, {"treatment": treatments[key], "tiles": []})
         layer["tiles"].append([column, row, hashlib.sha256(bits).hexdigest()])
     width, height = entry.mural.width, entry.mural.height
-    damage = (((x, y), bits) for key, x, y, bits in tiles if treatments[key] != Treatment.PROTECTED)
+    damage = (((x, y), bits) for key, x, y, bits in tiles if treatments[key] not in (Treatment.PROTECTED, LINES))
     entry.damaged = 100 * Region.from_packed(width, height, damage).area / (width * height)
-    entry.classes = "".join(f" {key}:{treatments[key]} " for key in layers)
+    entry.classes = "".join(f" {key}:{treatments[key]} " for key in layers if key != LINES)
     entry.indexed, entry.mask_digest = entry.changes, mask_digest(layers)

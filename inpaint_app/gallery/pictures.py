@@ -115,7 +115,8 @@ def notice(version: Restoration) -> str:
         "Digital reconstruction: %(share)s of the picture is filled in. "
         "The fill is a hypothesis, and no evidence of what was painted there."
     )
-    return " ".join(filter(None, [text % {"share": share(version.filled_percent)}, origin(version)]))
+    drawn = _("It follows contours that a person drew.") if version.line_pixels else ""
+    return " ".join(filter(None, [text % {"share": share(version.filled_percent)}, drawn, origin(version)]))
 
 
 def share(percent: float) -> str:

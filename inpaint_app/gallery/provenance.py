@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from inpaint_app.gallery.composing import losses_of
+from django.utils.translation import gettext as _
+
+from inpaint_app.gallery.composing import followed_lines, losses_of
 from inpaint_app.gallery.models import Composite, Exhibit, Kind
 from inpaint_app.gallery.pictures import Picture
 from inpaint_app.gallery.ratings import ratings
@@ -19,6 +21,16 @@ def provenance(version: Restoration, exhibit: Exhibit | None = None) -> dict[str
     def name(user: User | None) -> str | None:
         return user.username if user and named else None
 
+    def lines(each: Restoration) -> dict[str, Any]:
+        sources = followed_lines(each) if Composite.of(each) else [each]
+        people = {user.username for source in sources for user in source.revision.authors(drew=True)}
+        return {
+            "pixels": each.line_pixels,
+            "sha256": each.lines_sha256,
+            "drawn_by": sorted(people) if named else None,
+            "note": _("These contours are a person’s hypothesis, and no evidence of what was painted there."),
+        }
+
     def making(each: Restoration) -> dict[str, Any]:
         return {
             "id": each.pk,
@@ -29,13 +41,14 @@ def provenance(version: Restoration, exhibit: Exhibit | None = None) -> dict[str
             "upload_sha256": each.upload_sha256 or None,
             "mask_revision": each.revision.number,
             "margin": each.margin,
+            "lines": lines(each) if each.line_pixels else None,
+            "line_weights_sha256": each.line_weights_sha256 or None,
+            "line_extractor": each.line_extractor or None,
             "software": f"Muralsite {each.software}",
             "requested_by": name(each.requested_by),
             "created_at": each.created_at,
         }
 
-    strokes = revision.mask_set.edits.filter(created_at__lte=revision.created_at)
-    painters = User.objects.filter(pk__in=strokes.values("author"))
     check = version.derivatives.filter(kind=Kind.CHECK).first()
     record = {
         **making(version),
@@ -52,7 +65,8 @@ def provenance(version: Restoration, exhibit: Exhibit | None = None) -> dict[str
         "mask": {
             "revision": revision.number,
             "created_at": revision.created_at,
-            "drawn_by": [user.username for user in painters] if named else None,
+            "drawn_by": [user.username for user in revision.authors(masked=True)] if named else None,
+            "line_pixels": revision.lines().area,
             "suggested_pixels": revision.suggested.pixels if hasattr(revision, "suggested") else 0,
             "approved_at": revision.approved_at,
             "approved_by": name(revision.approved_by),

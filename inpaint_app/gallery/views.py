@@ -10,7 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
-from annotations.models import Collection, DamageClass, MaskSet, Mural
+from annotations.models import Collection, DamageClass, DraftTile, MaskSet, Mural
+from annotations.models.masks import LINES
 from inpaint_app.engine.metrics.registry import METRICS
 from inpaint_app.gallery import catalogue
 from inpaint_app.gallery.bin import contents, curated_by
@@ -97,6 +98,7 @@ def _overview(request: HttpRequest, found: Collection) -> dict[str, Any]:
         "counts": counts,
         "stages": [(state, STATES[state], counts[state]) for state in catalogue.STAGES],
         "methods": [method for method in offered(found.pk).values() if not method.slow],
+        "drawn": DraftTile.objects.drawn().filter(mask_set__mural__collection=found).exists(),
         "encodings": ENCODINGS.items(),
         "painting": Job.objects.filter(
             state__in=set(State) - {State.DONE}, kind="paint_demo", subject=found.pk
@@ -153,8 +155,10 @@ def mural(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
         "view": {"layers": members_layers(found, versions) if found.ready else [], "shown": shown and shown.pk},
         "exhibit": exhibit,
         "sizes": _sizes(found, exhibit),
-        "masked": mask_set.tiles.filter(pixels__gt=0).exists(),
-        "revisions": mask_set.revisions.select_related("author").defer("layers"),
+        "masked": mask_set.tiles.painted().exists(),
+        "revisions": mask_set.revisions.select_related("author")
+        .defer("layers")
+        .annotate(drawn=Q(layers__has_key=LINES)),
         "uninstalled": [metric for metric in METRICS.values() if not metric.needs_reference and metric.missing()],
     }
     return render(request, "gallery/mural.html", context)

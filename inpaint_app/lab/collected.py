@@ -58,7 +58,7 @@ def _murals(collection: Collection) -> Iterator[tuple[str, Mural, Revision | Non
     for mural in originals(collection):
         draft = MaskSet.main(mural)
         name = _("%(title)s (synthetic)") % {"title": mural.title} if mural.synthetic else mural.title
-        yield _distinct(name, seen), mural, draft.freeze(None) if draft.tiles.filter(pixels__gt=0).exists() else None
+        yield _distinct(name, seen), mural, draft.freeze(None) if draft.tiles.painted().exists() else None
 
 
 def _distinct(name: str, seen: Counter[str]) -> str:

@@ -56,7 +56,7 @@ def damage(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
     context = {
         "mural": mural,
         "curating": mural.collection.is_curated_by(request.user),
-        "masked": DraftTile.objects.filter(mask_set__mural=mural, mask_set__name="", pixels__gt=0).exists(),
+        "masked": DraftTile.objects.painted().filter(mask_set__mural=mural, mask_set__name="").exists(),
         "samples": DamageSample.visible_to(request.user).filter(collection=mural.collection_id),
         "kinds": KIND_LABELS,
         "defaults": Options(),

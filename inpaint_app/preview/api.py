@@ -14,7 +14,7 @@ from rest_framework.response import Response
 from annotations.models import MaskSet
 from annotations.models.teamwork import masks_visible_to
 from inpaint_app.engine.sparse import Box
-from inpaint_app.preview.models import Preview
+from inpaint_app.preview.models import Preview, Shows
 from muralsite.api import caller, validated
 from muralsite.errors import Refusal
 from muralsite.http import private_image
@@ -44,6 +44,7 @@ class PreviewSerializer(MaskChoiceSerializer):
         default=0, min_value=0, max_value=30, help_text="The finest tile level worth making; once done, the image's."
     )
     patient = serializers.BooleanField(default=False, help_text="Take some seconds, not one, for a finer level.")
+    shows = serializers.ChoiceField(Shows.choices, default=Shows.FILL, help_text="`lines`: those in the intact paint.")
     job = JobSerializer(read_only=True)
     image = serializers.SerializerMethodField(help_text="Null until done, and if nothing in view is to be filled.")
 
@@ -56,11 +57,12 @@ class PreviewSerializer(MaskChoiceSerializer):
         view = Box(*validated_data["box"]).clipped(Box(0, 0, mask_set.mural.width, mask_set.mural.height))
         if min(view.width, view.height) < 1:
             raise Refusal(_("That view lies outside the photograph."))
-        return Preview.request(mask_set, caller(request), view, validated_data["level"], validated_data["patient"])
+        settings = {name: validated_data[name] for name in ("shows", "level", "patient")}
+        return Preview.request(mask_set, caller(request), view, **settings)
 
 
 class Previews(mixins.CreateModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
-    """How the default method would fill the draft's damage in one view. Kept for five minutes."""
+    """How the default method would fill the draft's damage in one view, or that view's lines. Kept for five minutes."""
 
     serializer_class = PreviewSerializer
     queryset = Preview.objects.none()

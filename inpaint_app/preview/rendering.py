@@ -57,6 +57,14 @@ def _frame(fill: Region, level: int, top_level: int, context: int, budget: int) 
         fill, level = fill.reduced(1), level + 1
 
 
+def damage_in(mask_set: MaskSet, around: Box, level: int) -> Region:
+    """All that is not paint to go by, at that level, as far as the tiles that touch `around`."""
+    mural = mask_set.mural
+    protected = mural.collection.classes.filter(treatment=Treatment.PROTECTED).values_list("key", flat=True)
+    damage = (each.reduced(level) for key, each in mask_set.layers(around).items() if key not in protected)
+    return Region(mural.width, mural.height).reduced(level).union(damage)
+
+
 def render(mask_set: MaskSet, view: Box, finest: int, patient: bool, progress: Progress) -> Rendering:
     mural, filler = mask_set.mural, warm_filler(mask_set.mural.collection_id)
     budget = MOST_PIXELS if filler.device == "cuda" else PATIENT_PIXELS if patient else QUICK_PIXELS
@@ -71,18 +79,15 @@ def render(mask_set: MaskSet, view: Box, finest: int, patient: bool, progress: P
     # The pyramid rounds its sizes down.
     box = box.clipped(Box(0, 0, image.width, image.height))
     native = Box(*(side << level for side in box))
-    around = mask_set.layers(native).items()
-    damage = nothing.reduced(level).union(
-        each.reduced(level) for key, each in around if treatments[key] != Treatment.PROTECTED
-    )
-    mask, unusable = (_sparse(region.cropped(box)) for region in (fill, damage))
+    damage, drawn = damage_in(mask_set, native, level), mask_set.lines(native).reduced(level)
+    mask, unusable, lines = (_sparse(region.cropped(box)) for region in (fill, damage, drawn))
 
     def read(part: Box) -> np.ndarray:
         return srgb_array(image.crop(box.left + part.left, box.top + part.top, *part[2:])) / np.float32(255)
 
     rgba = np.zeros((box.height, box.width, 4), np.uint8)
     try:
-        for cell, tile, picture in restore(read, mask, filler, unusable=unusable, progress=progress):
+        for cell, tile, picture in restore(read, mask, filler, unusable=unusable, lines=lines, progress=progress):
             rgba[mask.box(cell).within(mask.frame)] = (np.dstack([picture, tile]) * tile[..., None] * 255).round()
     except MaskError as error:
         raise Refusal(_("There is no intact paint in view to fill from. Zoom out.")) from error

@@ -1,6 +1,6 @@
 """A study's methods paragraph, written from its frozen design and the votes so far."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from statistics import median
 
@@ -51,6 +51,11 @@ def _design(results: Results) -> Iterator[str]:
         yield _("Of the murals, %(count)d were synthetic, not real walls.") % {"count": synthetic}
     if copies := GroundTruth.objects.filter(mural__in=murals).count():
         yield _("On %(count)d of the murals the damage was simulated.") % {"count": copies}
+    for method, guided in _guided(results).items():
+        yield _("On %(count)d of the murals, %(method)s followed contours that a person had drawn in the losses.") % {
+            "count": len(guided),
+            "method": method,
+        }
     if anchors := Counter(each.anchor for each in results.stimuli if each.anchor):
         meanings = {
             Anchor.UNRESTORED: _("the unrestored crop"),
@@ -66,6 +71,14 @@ def _design(results: Results) -> Iterator[str]:
     yield _("The order was random for each rater and balanced across methods.")
     if _murals_kept_apart(results):
         yield _("No mural came twice running.")
+
+
+def _guided(results: Results) -> dict[str, set[str]]:
+    """For each method, the murals on which it had knowledge that its rivals may have lacked."""
+    found = defaultdict(set)
+    for each in results.study.stimuli.filter(practice=False, anchor="", restoration__line_pixels__gt=0):
+        found[each.method].add(each.mural)
+    return dict(sorted(found.items()))
 
 
 def _murals_kept_apart(results: Results) -> bool:

@@ -4,7 +4,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
-from annotations.models import Mural
+from annotations.models import MaskSet, Mural
 from inpaint_app.costs import roughly
 from inpaint_app.engine.methods.registry import DEFAULT_METHOD, METHODS, Method
 from inpaint_app.limits import MOST_FILLS, MOST_MARGIN, MOST_SEED
@@ -25,6 +25,7 @@ def restore_dialog(mural: Mural) -> dict[str, Any]:
         "slow": [pair for pair in pairs if pair[1].slow and pair[0].name != DEFAULT_METHOD],
         "default": DEFAULT_METHOD,
         "stand_ins": bool(chosen),
+        "drawn": MaskSet.main(mural).tiles.drawn().exists(),
         "most_margin": MOST_MARGIN,
         "most_seed": MOST_SEED,
         "most_fills": MOST_FILLS,

@@ -49,9 +49,11 @@ def find(collection_id: uuid.UUID, name: str, *, shipped: bool = True) -> Method
 
 
 @transaction.atomic
-def request(mural: Mural, user: User | None, method: Method, seed: int = 0, margin: int = 0) -> Restoration:
+def request(
+    mural: Mural, user: User | None, method: Method, seed: int = 0, margin: int = 0, ignore_lines: bool = False
+) -> Restoration:
     """`Restoration.request`, with the weights fixed now: no later choice or deletion changes what runs."""
-    restoration = Restoration.request(mural, user, method.name, seed, margin)
+    restoration = Restoration.request(mural, user, method.name, seed, margin, ignore_lines=ignore_lines)
     restoration.weights_sha256 = method.weights_sha256()
     restoration.save(update_fields=["weights_sha256"])
     return restoration

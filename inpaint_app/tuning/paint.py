@@ -27,7 +27,7 @@ def _read(mural: Mural, box: Box) -> Picture:
 
 def _masked(mural: Mural) -> SparseMask:
     """Whatever anybody has marked, in any class and in any of its masks."""
-    tiles = DraftTile.objects.filter(mask_set__mural=mural, pixels__gt=0).values_list("column", "row", "bits")
+    tiles = DraftTile.objects.painted().filter(mask_set__mural=mural).values_list("column", "row", "bits")
     return SparseMask(mural.width, mural.height, (((column, row), bits.unpack(data)) for column, row, data in tiles))
 
 

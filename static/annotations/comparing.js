@@ -23,7 +23,9 @@ async function compare({ compare: url = "", legend = "", title = "" }) {
   const mask = new Mask(source.width, source.height);
   mask.replace((await fetchTiles(url)).tiles);
   if (mine !== asked) return;
-  const swatches = findAll(`#legend [data-legend=${legend}]`);
+  // Most masks have no lines, and their legend need not speak of any.
+  const wanted = (/** @type {HTMLElement} */ { dataset: { key = "" } }) => !key.startsWith("lines_") || mask.layers.has(key);
+  const swatches = findAll(`#legend [data-legend=${legend}]`).filter(wanted);
   comparison = { mask, palette: swatches.map(({ dataset }) => [dataset.key ?? "", dataset.colour ?? ""]) };
   for (const swatch of findAll("#legend [data-legend]")) swatch.hidden = !swatches.includes(swatch);
   find("#legend b").textContent = title;

@@ -6,6 +6,7 @@ import { beforeSending } from "../muralsite/site.js";
 import "./aids.js";
 import { comparison, stopComparing } from "./comparing.js";
 import { held } from "./keys.js";
+import "./lines.js";
 import "./preview.js";
 import { amount, announce, choose, chosen, control, events, mask, overlay, shownClasses, source, stage, sync, viewer } from "./studio.js";
 import { polygon } from "./tools.js";

@@ -4,7 +4,7 @@ import { find, findAll, typing } from "../muralsite/dom.js";
 import { cleanUp } from "./cleanup.js";
 import { stopComparing } from "./comparing.js";
 import { abandon } from "./pointer.js";
-import { amount, announce, choose, chosen, control, history, stage, zoom } from "./studio.js";
+import { amount, announce, choose, chosen, control, history, sizeField, stage, zoom } from "./studio.js";
 import { polygon } from "./tools.js";
 
 /** Keys that act for as long as they are held. @type {Set<string>} */
@@ -17,12 +17,13 @@ const toggle = (id) => () => (control(id).checked = !control(id).checked);
 
 /** @param {number} factor */
 const resize = (factor) => () => {
-  control("size").value = String((factor > 1 ? Math.ceil : Math.floor)(amount("size") * factor));
-  control("size").value = String(amount("size"));
+  const id = sizeField();
+  control(id).value = String((factor > 1 ? Math.ceil : Math.floor)(amount(id) * factor));
+  control(id).value = String(amount(id));
 };
 
 function swap() {
-  const other = { brush: "eraser", eraser: "brush" }[chosen("tool")];
+  const other = { brush: "eraser", eraser: "brush", pen: "line-eraser", "line-eraser": "pen" }[chosen("tool")];
   if (other) choose("tool", other);
   else choose("mode", chosen("mode") === "add" ? "subtract" : "add");
 }
@@ -39,6 +40,8 @@ export const keys = {
   w: tool("wand"),
   "shift+w": tool("smart"),
   s: tool("smart"),
+  n: tool("pen"),
+  "shift+n": tool("line-eraser"),
   a: tool("review"),
   t: tool("teach"),
   h: tool("pan"),

@@ -8,6 +8,9 @@ import { TILE } from "./viewer.js";
 /** @typedef {{layer: string, value: boolean, runs: number[], origin?: "suggestion" | "earlier"}} Change */
 /** @typedef {{layer: string, column: number, row: number, runs: Uint16Array}} Tile */
 
+/** The layer of drawn lines, which is no class. */
+export const LINES = "_lines";
+
 /** @param {string} url Of a draft or a comparison, with a query. @returns {Promise<{version: number, tiles: Tile[]}>} */
 export async function fetchTiles(url) {
   const buffer = await (await download(`${url}&packed`)).arrayBuffer();
@@ -33,6 +36,8 @@ export class Mask {
     this.columns = Math.ceil(width / TILE);
     /** @type {Map<string, Map<number, Uint16Array>>} Keyed by row * columns + column. */
     this.layers = new Map();
+    /** Counts the changes to any layer but the lines. */
+    this.maskings = 0;
     /** @type {(box: Box) => void} */
     this.onChange = () => {};
   }
@@ -47,6 +52,7 @@ export class Mask {
   /** @param {Tile[]} tiles */
   replace(tiles) {
     for (const { layer, column, row, runs } of tiles) this.tilesOf(layer).set(row * this.columns + column, runs);
+    if (tiles.some(({ layer }) => layer !== LINES)) this.maskings++;
     if (tiles.length) this.onChange(scaled(bounds(tiles.flatMap(({ column, row }) => [row, column, 1])), TILE));
   }
 
@@ -86,6 +92,7 @@ export class Mask {
       tiles.set(cell, new Uint16Array((value ? either : minus)(before, flipped)));
       gather(changed, flipped, (cell % this.columns) * TILE, Math.floor(cell / this.columns) * TILE);
     }
+    if (changed.length && layer !== LINES) this.maskings++;
     if (changed.length) this.onChange(bounds(changed));
     return { ...change, runs: changed };
   }

@@ -1,7 +1,7 @@
 // Who gets a press: a mouse or pen goes to the tool, and fingers to the viewer, which pans and pinches.
 
 import { find } from "../muralsite/dom.js";
-import { amount, control, events, stage, viewer } from "./studio.js";
+import { amount, control, events, sizeField, stage, viewer } from "./studio.js";
 import { looking, painting, polygon } from "./tools.js";
 import { placement, pointAt } from "./viewer.js";
 
@@ -65,7 +65,7 @@ function release(event) {
 }
 
 function sizeCursor() {
-  if (viewer.world.getItemCount()) cursor.style.width = `${amount("size") * placement(viewer).scale}px`;
+  if (viewer.world.getItemCount()) cursor.style.width = `${amount(sizeField()) * placement(viewer).scale}px`;
 }
 
 // In the capture phase, so that a press which paints never reaches the viewer.

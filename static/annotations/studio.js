@@ -67,6 +67,9 @@ export function amount(id) {
 /** @param {string} name Of a group of radio buttons. */
 export const chosen = (name) => document.querySelector(`[name=${name}]:checked`)?.getAttribute("value") ?? "";
 
+/** The id of the field that holds the chosen tool's size. */
+export const sizeField = () => (chosen("tool") === "pen" ? "pen-size" : "size");
+
 /** @param {string} name @param {string} value */
 export function choose(name, value) {
   const button = document.querySelector(`[name=${name}][value="${value}"]`);

@@ -163,7 +163,7 @@ export class Sync {
 
   /** Take the tiles that others changed, and lay our own waiting strokes back over them. */
   async pull() {
-    const { version, tiles } = await fetchTiles(`${this.url}?set=${this.set}&since=${this.version}`);
+    const { version, tiles } = await fetchTiles(`${this.url}?set=${this.set}&since=${this.version}&lines=true`);
     // The first pull must lay the waiting strokes even on an empty mask.
     if (tiles.length || (!this.version && this.waiting.length)) {
       const sketch = this.lift();

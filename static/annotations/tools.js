@@ -1,12 +1,13 @@
 // What each tool makes of a press. Points are in the photograph's pixels.
 
-import { complain, find } from "../muralsite/dom.js";
+import { complain, find, findAll } from "../muralsite/dom.js";
 import { guide } from "./guides.js";
+import { LINES } from "./mask.js";
 import { smartBrush, wand } from "./picking.js";
 import { readPatch } from "./pixels.js";
 import { dab, polygonRuns, strokeRuns } from "./raster.js";
-import { area, bounds, grown, isEmpty, overlap, padded, tidy } from "./runs.js";
-import { amount, announce, changesFor, chosen, control, history, keepSketch, mask, remark, source, sync, view, viewer } from "./studio.js";
+import { area, both, bounds, grown, isEmpty, overlap, padded, tidy } from "./runs.js";
+import { amount, announce, changesFor, chosen, control, history, keepSketch, mask, remark, sizeField, source, sync, view, viewer } from "./studio.js";
 import { placement } from "./viewer.js";
 
 /** @typedef {{x: number, y: number, pressure: number}} Point */
@@ -28,11 +29,13 @@ const expanded = (runs) => grown(runs, amount("expand"), mask.frame);
 /** @type {Point | undefined} Where Shift draws a straight line from. */
 let lastPoint;
 
-/** @param {Point} start @param {PointerEvent} event @param {boolean} value @returns {Gesture} */
-function paint(start, event, value) {
-  const [size, pressing] = [amount("size"), event.pointerType === "pen" && control("pressure").checked];
+/** @typedef {import("./mask.js").Change} Change */
+
+/** @param {Point} start @param {PointerEvent} event @param {Change[]} changes @param {(made: Change[]) => void} then @returns {Gesture} */
+function stroke(start, event, changes, then) {
+  // The network knows lines of a few pixels only, so their width is not left to the hand.
+  const [size, pressing] = [amount(sizeField()), event.pointerType === "pen" && control("pressure").checked && changes[0]?.layer !== LINES];
   const dabAt = (/** @type {Point} */ { x, y, pressure }) => dab(x, y, pressing ? Math.max(1, Math.round(size * pressure)) : size);
-  const changes = changesFor([], value);
   const anchor = event.shiftKey ? (lastPoint ?? start) : undefined;
   let last = start;
   /** @param {Point[]} points */
@@ -48,13 +51,28 @@ function paint(start, event, value) {
     move,
     end() {
       lastPoint = last;
-      if (!keepSketch().length && chosen("tool") === "eraser" && !control("every-class").checked && !value) {
-        remark(gettext("Nothing of this class was there. Choose another, or tick “Erase from every class shown”."));
-      }
+      then(keepSketch());
     },
     cancel: () => sync.lift(),
   };
 }
+
+/** @param {Point} start @param {PointerEvent} event @param {boolean} value */
+const paint = (start, event, value) =>
+  stroke(start, event, changesFor([], value), (made) => {
+    if (!made.length && chosen("tool") === "eraser" && !control("every-class").checked && !value) {
+      remark(gettext("Nothing of this class was there. Choose another, or tick “Erase from every class shown”."));
+    }
+  });
+
+/** A line may start on intact paint, to join a contour there. @param {Point} start @param {PointerEvent} event @param {boolean} value */
+const draw = (start, event, value) =>
+  stroke(start, event, [{ layer: LINES, value, runs: [] }], ([line]) => {
+    const crosses = (/** @type {HTMLElement} */ { dataset }) => both(line.runs, mask.around(dataset.key ?? "", bounds(line.runs))).length;
+    if (line?.value && !findAll("#classes [data-treatment=filled]").some(crosses)) {
+      remark(gettext("A line counts only inside damage that is masked for filling."));
+    }
+  });
 
 /** A gesture that shows its path, and does its work at the end. @param {Point} start @param {(path: Point[]) => unknown} finish @returns {Gesture} */
 export function tracing(start, finish, { band = 0, straight = false } = {}) {
@@ -82,8 +100,8 @@ function smart(start, event) {
     // Its cost follows the stroke's area, so a long thin one stays at native resolution.
     const most = Math.min(16e6, (400_000 * (box.right - box.left) * (box.bottom - box.top)) / area(rough));
     const { image, step, inward, outward } = await readPatch(box, most);
-    const stroke = strokeRuns(path.map((point) => ({ ...inward(point), radius: size / 2 / step })), image.width, image.height);
-    const runs = expanded(outward(smartBrush(image, tidy(stroke), size / step)));
+    const swept = strokeRuns(path.map((point) => ({ ...inward(point), radius: size / 2 / step })), image.width, image.height);
+    const runs = expanded(outward(smartBrush(image, tidy(swept), size / step)));
     if (!runs.length) remark(gettext("Nothing stands out there. The stroke should cover the damage and a little paint around it."));
     history.perform(changes.map((change) => ({ ...change, runs })));
   }
@@ -202,6 +220,8 @@ function measure([a, b = a]) {
 export const painting = {
   brush: (start, event) => paint(start, event, !flipped(event)),
   eraser: (start, event) => paint(start, event, event.altKey),
+  pen: (start, event) => draw(start, event, !flipped(event)),
+  "line-eraser": (start, event) => draw(start, event, false),
   lasso: (start, event) => tracing(start, (path) => history.perform(changesFor(polygonRuns(path, width, height), adding(event)))),
   polygon: corner,
   wand: pick,

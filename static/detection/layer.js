@@ -1,6 +1,6 @@
 // The suggestions on show: the proposal, less whatever is rejected or already masked. Strokes are drawn with them.
 
-import { Mask } from "../annotations/mask.js";
+import { LINES, Mask } from "../annotations/mask.js";
 import { Overlay } from "../annotations/overlay.js";
 import { area, both, bounds, either, filled, minus, overlap, padded, pieces, scaled } from "../annotations/runs.js";
 import { mask, source, viewer } from "../annotations/studio.js";
@@ -34,7 +34,7 @@ export function propose(tiles) {
 /** Work out again what is shown in the tiles that touch `box`. @param {Box} box */
 export function revise(box) {
   const cells = scaled(overlap(box, mask.frame), 1 / TILE);
-  const settled = [marks.tilesOf(REJECTED), ...mask.layers.values()];
+  const settled = [marks.tilesOf(REJECTED), ...[...mask.layers].filter(([layer]) => layer !== LINES).map(([, tiles]) => tiles)];
   for (let row = cells.top; row < cells.bottom; row++) {
     for (let column = cells.left; column < cells.right; column++) {
       const cell = row * mask.columns + column;

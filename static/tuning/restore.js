@@ -1,12 +1,14 @@
-// The restore dialog: only a method that uses its seed can give several fills.
+// The restore dialog: only a method that uses its seed can give several fills, and only some follow drawn lines.
 
 import { find } from "../muralsite/dom.js";
 
 const form = find("#restore form", HTMLFormElement);
 
 function adjust() {
-  const seeded = "seeded" in find("[name=method]:checked", HTMLInputElement, form).dataset;
-  find("[name=count]", HTMLInputElement, form).disabled = !seeded;
+  const { dataset } = find("[name=method]:checked", HTMLInputElement, form);
+  find("[name=count]", HTMLInputElement, form).disabled = !("seeded" in dataset);
+  find("#restore-lines label").hidden = !("takesLines" in dataset);
+  find("#restore-lines p").hidden = "takesLines" in dataset;
 }
 
 // While capturing, so that the cost is worked out afterwards.

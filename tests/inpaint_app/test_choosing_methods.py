@@ -56,7 +56,7 @@ def test_evaluate_runs_a_slow_method_only_when_named_and_says_what_it_costs(tmp_
         "psnr",
     ]
     call_command("evaluate", *design, verbosity=0)
-    assert Store(tmp_path / "out").methods() == ["auto", "apldiff-fast", "telea"]
+    assert Store(tmp_path / "out").methods() == ["auto", "line-guided", "apldiff-fast", "telea"]
     monkeypatch.setitem(METHODS, "repaint", replace(METHODS["telea"], name="repaint", seconds=16 * 600))
     call_command("evaluate", *design, "--method", "repaint", stdout=io.StringIO(), stderr=(said := io.StringIO()))
     assert "is slow: this takes about 10 min" in said.getvalue()

@@ -96,3 +96,23 @@ def test_every_ordinary_file_keeps_its_depth_profile_and_other_pixels(tmp_path):
         assert np.array_equal(to_array(after)[~mask], to_array(before)[~mask]), path.name
         if before.get_typeof("icc-profile-data"):
             assert after.get("icc-profile-data") == before.get("icc-profile-data"), path.name
+
+
+def test_a_folder_of_drawings_guides_the_images_that_have_one(pair, tmp_path, capsys):
+    for folder, path in zip(("images", "masks"), pair, strict=True):
+        save(tmp_path / folder / "other.png", pixels_of(path))
+    sheet = np.full((300, 400), 230, np.uint8)
+    sheet[:, 197:203] = 30
+    folders = [tmp_path / "images", tmp_path / "masks", "-o", tmp_path / "out", "--lines", tmp_path / "lines"]
+    save(tmp_path / "lines/elsewhere.jpg", sheet)
+    with pytest.raises(CommandError, match="No drawing in"):
+        call_command("restore", *folders)
+    drawing = save(tmp_path / "lines/wall-lines.png", sheet)
+    call_command("restore", *folders, "--method", "line-guided")
+    assert "other.png has no drawing" in capsys.readouterr().err
+    guided, plain = (pixels_of(tmp_path / f"out/{name}.png") for name in ("wall", "other"))
+    assert np.array_equal(guided[~crack()], plain[~crack()]) and (guided != plain)[:, 99:101].any()
+    with pytest.raises(CommandError, match="Telea cannot follow drawn lines; auto and line-guided can"):
+        restore(*folders)
+    with pytest.raises(Refusal, match="one of the inputs"):
+        call_command("restore", *pair, "-o", drawing, "--lines", drawing)

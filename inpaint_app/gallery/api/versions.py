@@ -4,13 +4,15 @@ from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotations.api.masks import drawing_response
 from annotations.api.murals import FILE, JPEG, TILE_PATH, tile_place
 from inpaint_app.api import RestorationSerializer
 from inpaint_app.gallery.api.common import EXPORT_PATH, PNG, STYLE, LossSerializer, exported
-from inpaint_app.gallery.composing import compose, losses_of
+from inpaint_app.gallery.composing import compose, lines_of, losses_of
 from inpaint_app.gallery.losses import losses_in
 from inpaint_app.gallery.models import Derivative
 from inpaint_app.gallery.pictures import Picture
@@ -86,6 +88,15 @@ class Versions(viewsets.GenericViewSet):
         version = self.get_object()
         place = tile_place(version.mural, level, column, row)
         return private_image(losses_in(version.archive).outline(*place), "image/png")
+
+    @extend_schema(responses=PNG)
+    @action(detail=True)
+    def lines(self, request: Request, pk: str) -> HttpResponse:
+        """The drawn lines that it followed, black on white, as `manage.py restore --lines` takes them."""
+        version = self.get_object()
+        if not version.line_pixels:
+            raise NotFound(_("This restoration has followed no drawn lines."))
+        return drawing_response(version.mural, lines_of(version).tiles())
 
     @extend_schema(responses=dict)
     @action(detail=True)
