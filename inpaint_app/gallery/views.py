@@ -144,6 +144,7 @@ def mural(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
     worthwhile = (version for version in versions if version.ready or version.job.state in ACTIVE)
     shown = next(asked, None) or next(of_record, None) or next(worthwhile, None)
     mask_set, exhibit = MaskSet.main(found), Exhibit.live().filter(mural=found).first()
+    revisions = mask_set.revisions.select_related("author").defer("layers")
     context = {
         "mural": found,
         "entry": entry,
@@ -156,9 +157,7 @@ def mural(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
         "exhibit": exhibit,
         "sizes": _sizes(found, exhibit),
         "masked": mask_set.tiles.painted().exists(),
-        "revisions": mask_set.revisions.select_related("author")
-        .defer("layers")
-        .annotate(drawn=Q(layers__has_key=LINES)),
+        "revisions": revisions.annotate(drawn=Q(layers__has_key=LINES)),
         "uninstalled": [metric for metric in METRICS.values() if not metric.needs_reference and metric.missing()],
     }
     return render(request, "gallery/mural.html", context)

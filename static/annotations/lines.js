@@ -18,7 +18,7 @@ mask.onChange = (box) => {
   if (any && !overlay) {
     find("#drawn").hidden = false;
     overlay = new Overlay(find("#drawn", HTMLCanvasElement), viewer, mask);
-    overlay.show(mask, [[LINES, "#ffffff"]], false);
+    overlay.show(mask, [[LINES, "#0033ff"]], false);
   }
   overlay?.changed(box);
 };

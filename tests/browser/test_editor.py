@@ -23,7 +23,7 @@ from tests.support.editing import (
     stroke,
 )
 from tests.support.pages import press
-from tests.support.pictures import crack, runs_of, save, wall
+from tests.support.pictures import crack, pixels_of, runs_of, save, wall
 from tests.support.site import until
 
 SIZE = (700, 560)
@@ -318,6 +318,57 @@ def test_one_key_previews_the_fill(editor, api):
     assert np.abs(screen(page)[y, x] - 60).max() < 12
     page.keyboard.down("q")
     assert screen(page)[y, x].min() > 230
+
+
+def test_a_line_drawn_across_a_loss_is_found_in_the_result(editor, api, shoot):
+    size = (320, 240)
+    loss, contour = block(120, 80, 200, 160, size), block(0, 39, 320, 42, size)
+    pixels = np.where(contour[..., None], 50, (190, 150, 100)) + np.random.default_rng(0).normal(0, 3, (240, 320, 1))
+    mural = api.mural(np.where(loss[..., None], 240, pixels).astype(np.uint8), loss)
+    page = editor(mural)
+
+    def lines():
+        saved(page)
+        return stored_mask(api.get(f"murals/{mural['id']}/mask/?lines=true").json(), *size, "_lines")
+
+    def shown(x, y):
+        left, top = on_screen(page, x, y)
+        return screen(page)[int(top), int(left)]
+
+    page.keyboard.press("n")
+    expect(page.locator("#found")).to_be_visible()
+    assert shown(60.5, 40.5).tolist() == [80, 255, 200]
+    stroke(page, (20.5, 200.5), (60.5, 200.5))
+    expect(page.locator("#remark")).to_contain_text("only inside damage")
+    page.keyboard.press("Control+z")
+    page.context.set_offline(True)
+    stroke(page, (110.5, 120.5), (210.5, 120.5))
+    stroke(page, (160.5, 130.5), (160.5, 155.5))
+    expect(page.locator("#save-state")).to_contain_text("wait in this browser")
+    page.context.set_offline(False)
+    assert lines()[140, 160] and shown(140.5, 120.5).tolist() == [0, 51, 255]
+    shoot(page, "lines")
+    page.keyboard.press("x")
+    stroke(page, (160, 130), (160, 156), size=10)
+    assert np.array_equal(lines(), block(109, 119, 212, 122, size))
+    assert np.array_equal(stored_mask(api.get(f"murals/{mural['id']}/mask/").json(), *size), loss)
+
+    page.keyboard.press("p")
+    expect(page.locator("#preview-state")).to_contain_text("Hold Q")
+    assert shown(160.5, 120.5)[0] < shown(160.5, 140.5)[0] - 25
+    shoot(page, "lines-preview")
+    press(page, "Restore…")
+    page.get_by_label("Telea").check()
+    expect(page.get_by_text("cannot follow the drawn lines")).to_be_visible()
+    page.locator("[name=method][value=auto]").check()
+    expect(page.get_by_text("This method follows the drawn lines")).to_be_visible()
+    shoot(page, "lines-restore")
+    press(page, "Restore")
+    expect(page.get_by_text("Follows drawn lines")).to_be_visible()
+    [made] = api.get(f"restorations/?mural={mural['id']}").json()["results"]
+    red = pixels_of(api.get(f"restorations/{made['id']}/download/").content)[80:160, 120:200, 0].astype(int)
+    assert made["line_pixels"] == 3 * 80 and (np.abs(red.argmin(0) - 40) <= 1).all()
+    assert red[40].mean() < np.median(red) - 25
 
 
 def test_a_team_assigns_comments_reviews_and_reverts(editor, api, blank, shoot):
