@@ -331,7 +331,7 @@ class Revision(Record):
         return User.objects.filter(pk__in=edits.values("author"))
 
     def _read(self, keys: Iterable[str]) -> Layers:
-        places = [(key, *tile) for key in keys for tile in self.layers[key]["tiles"]]
+        places: list[Any] = [(key, *tile) for key in keys for tile in self.layers[key]["tiles"]]
         stored = FrozenTile.objects.in_bulk({sha256 for *_place, sha256 in places})
         return _layers(self.mask_set.mural, ((key, x, y, stored[sha256].bits) for key, x, y, sha256 in places))
 

@@ -27,8 +27,8 @@ def _lines(working_copy: Path, level: int, box: Box, hole_edges: bytes, by: str)
     hole = Region(box.width, box.height, np.frombuffer(hole_edges, np.int64)).array()
     if hole.all():
         return np.packbits(~hole, axis=1)
-    picture = srgb_array(open_level(working_copy, level).crop(*box)) / np.float32(255)
-    return np.packbits(known_lines(picture * ~hole[..., None], hole), axis=1)
+    picture: Array = srgb_array(open_level(working_copy, level).crop(*box)) / np.float32(255)
+    return np.packbits(known_lines(picture, hole), axis=1)
 
 
 def trace(mask_set: MaskSet, view: Box, finest: int, progress: Progress) -> Rendering:

@@ -116,7 +116,7 @@ def test_a_restoration_names_its_lines_and_the_command_repeats_it(annotator, out
 def test_a_fill_that_follows_no_lines_claims_none(annotator, drawn):
     for made in (restore(annotator, drawn, "telea"), restore(annotator, drawn, "auto", ignore_lines=True)):
         assert not any(made[key] for key in ("line_pixels", "lines_sha256", "line_weights_sha256", "line_extractor"))
-        assert annotator.get(f"/api/restorations/{made['id']}/lines/").status_code == 404
+        assert annotator.get(f"/api/restorations/{made['id']}/lines/").data["detail"].endswith("no drawn lines.")
         assert "follows none of them" in annotator.get(f"/restorations/{made['id']}/").text
     able = [each["name"] for each in annotator.get("/api/methods/").data["results"] if each["takes_lines"]]
     assert able == ["auto", "line-guided"]

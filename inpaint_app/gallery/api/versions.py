@@ -4,7 +4,6 @@ from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
-from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -95,7 +94,7 @@ class Versions(viewsets.GenericViewSet):
         """The drawn lines that it followed, black on white, as `manage.py restore --lines` takes them."""
         version = self.get_object()
         if not version.line_pixels:
-            raise NotFound(_("This restoration has followed no drawn lines."))
+            raise Refusal(_("This restoration has followed no drawn lines."))
         return drawing_response(version.mural, lines_of(version).tiles())
 
     @extend_schema(responses=dict)
