@@ -31,7 +31,7 @@ def test_the_estimate_is_the_area_that_the_planner_hands_over(annotator, outside
     paint(annotator, mural, mask & (np.arange(1100) < 300), "crack")
     paint(annotator, mural, mask & (np.arange(1100) >= 300))
     paint(annotator, mural, np.eye(600, 1100, 400, dtype=bool) & ~mask, "repair")
-    level = Level(None, sparse := SparseMask.from_array(mask), load_filler("apldiff"), 0, 0)
+    level = Level(None, sparse := SparseMask.from_array(mask), load_filler("apldiff"), 0, 0, None)
     level.plan(set(sparse.cells))
     planned = sum(box.width * box.height for box in level.windows.values()) / 256**2
     url = f"/api/workload/?mural={mural.pk}"
