@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint gpu gpu-auto gpu-apldiff gpu-detector browser constraints
+.PHONY: run test lint gpu gpu-auto gpu-apldiff gpu-line-guided gpu-detector browser constraints
 
 # make run PORT=8080
 run: .venv/.installed
@@ -25,14 +25,16 @@ TRAIN = $(PYTHON) -m inpaint_app.engine.training $(@:gpu-%=%) runs/pack -o $(RUN
 gpu:
 	$(PYTHON) -m benchmarks.devices
 	@# Side by side: each is too small to fill a GPU.
-	$(MAKE) -j3 gpu-auto gpu-apldiff gpu-detector
+	$(MAKE) -j4 gpu-auto gpu-apldiff gpu-line-guided gpu-detector
 gpu-auto:
 	$(TRAIN) --vgg runs/pack/vgg.safetensors --batch 32 --crop 192 --perceptual-from 0 --perceptual-batch 32 \
-		--loaders 4 --steps 12000 $(ARGS)
+		--loaders 3 --steps 12000 $(ARGS)
 gpu-apldiff:
-	$(TRAIN) --batch 32 --crop 160 --loaders 4 --steps 12000 --seed 1 $(ARGS)
+	$(TRAIN) --batch 32 --crop 160 --loaders 3 --steps 12000 --seed 3 $(ARGS)
+gpu-line-guided:
+	$(TRAIN) --batch 16 --crop 160 --loaders 4 --steps 12000 --seed 3 $(ARGS)
 gpu-detector:
-	$(TRAIN) --walls runs/pack/walls --batch 24 --loaders 5 --steps 12000 --seed 2 $(ARGS)
+	$(TRAIN) --walls runs/pack/walls --batch 24 --loaders 3 --steps 12000 --seed 2 $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Muralsite needs Python 3.11 or newer: make PYTHON=python3.11 ...")'

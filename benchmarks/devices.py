@@ -27,7 +27,7 @@ def measure(name: str, device: str) -> float:
 
 
 if __name__ == "__main__":
-    for name in ("auto", "apldiff-fast"):
+    for name in ("auto", "apldiff-fast", "line-guided"):
         on_cpu = measure(name, "cpu")
         if not torch.cuda.is_available():
             print("There is no CUDA device to compare.")

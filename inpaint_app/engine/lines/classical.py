@@ -7,8 +7,10 @@ from inpaint_app.engine.arrays import Array, Mask, Picture
 
 # The Gaussian that sees a stroke, and the one that steadies its direction.
 STROKE, ALONG = 1.1, 1.1
-# A line starts where the paint curves this much across it, and is followed as long as it does by that.
-STRONG, FAINT = 0.018, 0.007
+# A stroke also counts by this share of how much darker it is than the paint within that Gaussian.
+TONE, AROUND = 0.15, 5
+# A line starts where it is this strong, and is followed as long as it is that.
+STRONG, FAINT = 0.028, 0.012
 # Anything shorter is grain.
 SHORTEST = 14
 
@@ -32,9 +34,9 @@ def outlines(grey: Array) -> Mask:
     xx, xy, yy = cv2.split(cv2.GaussianBlur(hessian, (0, 0), ALONG))
     # The curvature across a dark line. It counts only so far as it exceeds that along, which leaves out blots.
     spread = cv2.magnitude((xx - yy) / 2, xy)
-    darker = np.minimum((xx + yy) / 2 + spread, 2.5 * spread)
+    darker = np.minimum((xx + yy) / 2 + spread, 2.5 * spread) + TONE * (cv2.GaussianBlur(grey, (0, 0), AROUND) - soft)
     # A bold stroke is cut at a share of its own depth, or it would come out wider than it is.
-    inside = darker > np.maximum(FAINT, 0.45 * cv2.dilate(darker, np.ones((5, 5), np.uint8)))
+    inside = darker > np.maximum(FAINT, 0.35 * cv2.dilate(darker, np.ones((7, 7), np.uint8)))
     count, labels, sizes, _ = cv2.connectedComponentsWithStats(inside.view(np.uint8))
     kept = np.bincount(labels[darker > STRONG], minlength=count) > 0
     kept &= sizes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(1) >= SHORTEST

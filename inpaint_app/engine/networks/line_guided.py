@@ -36,8 +36,8 @@ def _joined(*planes: Tensor) -> Tensor:
 
 
 def _up(inputs: int, outputs: int) -> nn.Module:
-    """A transposed convolution whose stride is its size, and so leaves no overlaps to show as a chequer."""
-    return nn.Sequential(UnitConv(inputs, 4 * outputs, 1, gain=0.7), nn.PixelShuffle(2))
+    """By interpolation. Given a transposed convolution, a GAN passes off a regular grid as grain."""
+    return nn.Sequential(UnitConv(inputs, outputs, 1), nn.Upsample(scale_factor=2, mode="bilinear"))
 
 
 class Dilated(nn.Module):

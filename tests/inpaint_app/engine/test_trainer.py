@@ -65,6 +65,8 @@ def test_validation_murals_are_never_trained_on(murals):
     assert (len(training), len(validation)) == (10, 2) and not set(training) & set(validation)
 
 
-def test_the_shipped_weights_are_fp16_and_their_card_describes_them():
-    assert {tensor.dtype for tensor in load_file(METHODS["auto"].weights).values()} == {torch.float16}
-    assert METHODS["auto"].weights_sha256() in (WEIGHTS / "auto.md").read_text()
+@pytest.mark.parametrize("name", ["auto", "apldiff", "line-guided"])
+def test_the_shipped_weights_are_fp16_and_trained_and_their_card_describes_them(name):
+    assert {tensor.dtype for tensor in load_file(METHODS[name].weights).values()} == {torch.float16}
+    assert read_facts(METHODS[name].weights)["validation"]["step"] >= 1000
+    assert METHODS[name].weights_sha256() in (WEIGHTS / f"{name}.md").read_text()
