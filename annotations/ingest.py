@@ -1,6 +1,9 @@
 """Taking photographs in: one file, or a zip of them."""
 
+import errno
 import hashlib
+import lzma
+import re
 import shutil
 import tempfile
 import unicodedata
@@ -9,6 +12,7 @@ import zipfile
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -17,7 +21,8 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from annotations.imaging import Image
-from annotations.imaging.files import READABLE, SUFFIXES, open_upright
+from annotations.imaging.decoders import Header
+from annotations.imaging.files import READABLE, SUFFIXES, measure
 from annotations.imaging.folders import is_clutter
 from annotations.imaging.masks import mask_tiles
 from annotations.models import Collection, MaskSet, Mural, Revision
@@ -25,11 +30,16 @@ from annotations.models.collections import UNCLASSIFIED
 from annotations.models.masks import Change
 from muralsite.accounts.models import User
 from muralsite.durable import move_into_place
-from muralsite.errors import Refusal
+from muralsite.errors import NoRoom, Refusal
 from muralsite.jobs.models import Job, Queue
 
 MOST_IN_A_ZIP = 10_000
+MOST_BYTES = 100 * 10**9
+# Left free, so that the database can still take strokes and votes.
+SPARE_BYTES = 256 * 2**20
 UTF8_FLAG = 0x800
+NOT_TEXT = re.compile("[\x00-\x1f\ud800-\udfff]")
+BAD_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
 
 
 class AlreadyHere(Refusal):
@@ -46,30 +56,51 @@ class Intake:
     refused: list[str] = field(default_factory=list)
 
 
-def keep_original(file: IO[bytes], name: str) -> tuple[PurePosixPath, Image, str, str]:
-    """Store the file under its hash. Returns its name, its header, its SHA-256 and its place in the data folder."""
-    path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
+def tidy_name(name: str) -> PurePosixPath:
+    """Old archives and shares hold names in bytes that are no text."""
+    return PurePosixPath(NOT_TEXT.sub("\ufffd", unicodedata.normalize("NFC", name).replace("\\", "/")))
+
+
+def check_name(path: PurePosixPath) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise Refusal(
             _("%(name)s is not an image. Muralsite takes %(kinds)s.") % {"name": path.name, "kinds": READABLE}
         )
+
+
+def check_bytes(name: str, size: int) -> None:
+    if size > MOST_BYTES:
+        sizes = {"name": name, "size": f"{size / 1e9:,.1f}", "most": MOST_BYTES // 10**9}
+        raise Refusal(_("%(name)s is %(size)s GB; the limit is %(most)d GB.") % sizes)
+
+
+def check_room(name: str, size: int) -> None:
+    if size + SPARE_BYTES > shutil.disk_usage(settings.DATA_DIR).free:
+        raise NoRoom(_("The server’s disk is too full for %(name)s. Ask its administrator for room.") % {"name": name})
+
+
+def keep_original(file: IO[bytes], name: str) -> tuple[PurePosixPath, Header, str, str]:
+    """Store the file under its hash. Returns its name, its header, its SHA-256 and its place in the data folder."""
+    check_name(path := tidy_name(name))
     with tempfile.TemporaryDirectory(dir=settings.DATA_DIR / "tmp") as scratch:
-        copy = Path(scratch, "original" + path.suffix.lower())
-        with copy.open("w+b") as target:
-            shutil.copyfileobj(file, target, 2**20)
-            target.seek(0)
-            sha256 = hashlib.file_digest(target, "sha256").hexdigest()
-        image = open_upright(copy, path.name)
+        copy, digest = Path(scratch, "original" + path.suffix.lower()), hashlib.sha256()
+        with copy.open("wb") as target:
+            while chunk := file.read(2**22):
+                check_bytes(path.name, target.tell() + len(chunk))
+                check_room(path.name, len(chunk))
+                digest.update(chunk)
+                target.write(chunk)
+        header, sha256 = measure(copy, path.name), digest.hexdigest()
         original = f"originals/{sha256[:2]}/{sha256}{copy.suffix}"
         move_into_place(copy, settings.DATA_DIR / original)
-    return path, image, sha256, original
+    return path, header, sha256, original
 
 
 def add_photograph(
     collection: Collection, file: IO[bytes], name: str, user: User | None, *, synthetic: bool = False
 ) -> Mural:
     """Keep the file byte for byte, and queue the building of its tiles."""
-    path, image, sha256, original = keep_original(file, name)
+    path, header, sha256, original = keep_original(file, name)
     try:
         with transaction.atomic():
             mural_id = uuid.uuid4()
@@ -80,8 +111,8 @@ def add_photograph(
                 synthetic=synthetic,
                 uploaded_by=user,
                 sha256=sha256,
-                width=image.width,
-                height=image.height,
+                width=header.width,
+                height=header.height,
                 original=original,
                 job=Job.submit("build_tiles", mural_id, collection.pk, Queue.CPU),
             )
@@ -91,14 +122,54 @@ def add_photograph(
     return mural
 
 
-def add_upload(collection: Collection, file: IO[bytes], name: str, user: User | None) -> Intake:
-    if not name.lower().endswith(".zip"):
-        return Intake([add_photograph(collection, file, name, user)])
+def is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def add_upload(
+    collection: Collection, file: IO[bytes], name: str, user: User | None, since: datetime | None = None
+) -> Intake:
+    """What this user added after `since` counts as added again: an interrupted attempt at this file did that."""
+    intake = Intake()
+
+    def add(content: IO[bytes], called: str) -> None:
+        try:
+            mural = add_photograph(collection, content, called, user)
+        except AlreadyHere as duplicate:
+            mural = duplicate.mural
+            if not since or mural.created_at < since or mural.uploaded_by != user or mural in intake.added:
+                raise
+        intake.added.append(mural)
+
+    if not is_zip(name):
+        add(file, name)
+        return intake
+    archive, members = _open_zip(file, name)
+    for member in members:
+        inner = member_name(member)
+        try:
+            with archive.open(member) as content:
+                add(content, inner)
+        except Refusal as refusal:
+            intake.refused.append(str(refusal))
+        except NotImplementedError:
+            # Windows packs large files with Deflate64.
+            problem = _("%(name)s is packed in a way that cannot be unpacked here. Add it outside a zip.")
+            intake.refused.append(problem % {"name": inner})
+        except (*BAD_ZIP, OSError) as error:
+            # bzip2's errors have no number, and a seek to a damaged offset is invalid. Others are the disk's.
+            if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+                raise
+            intake.refused.append(_("%(name)s cannot be unpacked: it is damaged or has a password.") % {"name": inner})
+    return intake
+
+
+def _open_zip(file: IO[bytes], name: str) -> tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]:
     try:
         archive = zipfile.ZipFile(file)
-    except (zipfile.BadZipFile, UnicodeDecodeError, NotImplementedError) as error:
+    except BAD_ZIP as error:
         raise Refusal(_("%(name)s is not a zip, or is cut short.") % {"name": name}) from error
-    members = [m for m in archive.infolist() if not m.is_dir() and not is_clutter(PurePosixPath(m.filename))]
+    members = [m for m in archive.infolist() if not m.filename.endswith("/") and not is_clutter(tidy_name(m.filename))]
     if not 0 < len(members) <= MOST_IN_A_ZIP:
         raise Refusal(
             _("%(name)s holds %(count)d files; a zip may hold from 1 to %(most)d.")
@@ -107,17 +178,7 @@ def add_upload(collection: Collection, file: IO[bytes], name: str, user: User | 
     # zipfile never unpacks more than a member declares.
     if sum(member.file_size for member in members) > shutil.disk_usage(settings.DATA_DIR).free / 2:
         raise Refusal(_("Unpacked, %(name)s would take more than half of the server’s free disk.") % {"name": name})
-    intake = Intake()
-    for member in members:
-        inner = member_name(member)
-        try:
-            with archive.open(member) as content:
-                intake.added.append(add_photograph(collection, content, inner, user))
-        except Refusal as refusal:
-            intake.refused.append(str(refusal))
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
-            intake.refused.append(_("%(name)s cannot be unpacked: it is damaged or has a password.") % {"name": inner})
-    return intake
+    return archive, members
 
 
 def member_name(member: zipfile.ZipInfo) -> str:

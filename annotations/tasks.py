@@ -8,7 +8,7 @@ from muralsite.jobs.running import Run, job_task
 
 def _build(run: Run, photograph: Mural | Reference, working_copy: str) -> None:
     with blaming(photograph.file_name):
-        image = open_upright(settings.DATA_DIR / photograph.original, photograph.file_name)
+        image = open_upright(settings.DATA_DIR / photograph.original, photograph.file_name, once=True)
         write_pyramid(image, settings.DATA_DIR / working_copy, run.progress)
     with run.finishing():
         photograph.working_copy = working_copy

@@ -13,7 +13,7 @@ from rest_framework import negotiation, parsers, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from muralsite.errors import Refusal
+from muralsite.errors import NoRoom, Refusal
 
 if TYPE_CHECKING:
     from muralsite.accounts.models import User
@@ -27,7 +27,7 @@ def exception_handler(error: Exception, context: dict[str, Any]) -> Response | N
     from rest_framework import views
 
     if isinstance(error, Refusal):
-        return Response({"detail": str(error)}, 400)
+        return Response({"detail": str(error)}, 507 if isinstance(error, NoRoom) else 400)
     if isinstance(error, RequestDataTooBig):
         json = context["request"].content_type.startswith(BoundedJSON.media_type)
         most = (MOST_JSON if json else settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0) // 2**20

@@ -3,3 +3,7 @@ class Refusal(Exception):
 
     Commands print it, the API answers 400 with it, and a job fails with it.
     """
+
+
+class NoRoom(Refusal):
+    """The disk is too full, so the same request may succeed later. The API answers 507."""

@@ -5,6 +5,10 @@ from muralsite.accounts.models import Role, User
 from tests.support.work import add_mural, client_for
 
 
+def pytest_addoption(parser):
+    parser.addoption("--every-file", action="store_true", help="take every reference photograph through the site")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:

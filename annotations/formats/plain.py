@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from annotations.formats.sheets import File, Sheet
-from annotations.imaging.files import open_upright
+from annotations.imaging.files import measure
 from annotations.imaging.masks import mask_png, mask_tiles, open_mask
 from annotations.regions import Region
 
 
 def read(path: Path, name: str) -> Iterator[Sheet]:
-    header = open_upright(path, name)
+    header = measure(path, name)
     size = header.width, header.height
     yield Sheet(name, *size, {"": Region.from_tiles(*size, mask_tiles(open_mask(path, *size, name)))})
 

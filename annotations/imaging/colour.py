@@ -1,6 +1,7 @@
 """Between a file's own colour space, the screen's, and the three channels that methods work in."""
 
 import tempfile
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,9 @@ def to_srgb(image: pyvips.Image) -> pyvips.Image:
     if (image.interpretation, image.format, image.bands) == ("srgb", "uchar", 3) and not image.get_typeof(PROFILE):
         return image
     colour = image[: colour_bands(image)]
-    if image.interpretation == "cmyk" or (image.get_typeof(PROFILE) and image.interpretation != "labs"):
+    if image.interpretation == "labs":
+        colour = _from_lab(colour, 8)
+    elif image.interpretation == "cmyk" or image.get_typeof(PROFILE):
         colour = colour.icc_transform("srgb", embedded=True, intent="relative", depth=8)
     colour = colour.colourspace("srgb")
     if image.bands > colour_bands(image) and image.format in WHITE:
@@ -32,13 +35,18 @@ def to_srgb(image: pyvips.Image) -> pyvips.Image:
     return colour
 
 
+def _from_lab(lab: pyvips.Image, depth: int) -> pyvips.Image:
+    # A TIFF's Lab is relative to D50, as a profile's is. `colourspace` would take it for D65, and shift blues.
+    return lab.icc_export(output_profile="srgb", intent="relative", depth=depth)
+
+
 def to_picture(image: pyvips.Image, name: str = "The image") -> NDArray[np.float32]:
     """(height, width, 3) in [0, 1]. RGB keeps its own primaries, so a wide gamut survives restoration."""
     colour = image[: colour_bands(image)]
     if image.interpretation == "cmyk":
         colour = colour.icc_transform("srgb", embedded=True, intent="relative", depth=16)
     elif image.interpretation == "labs":
-        colour = colour.colourspace("rgb16")
+        colour = _from_lab(colour, 16)
     with blaming(name):
         levels = to_array(colour)
     return np.broadcast_to(levels * np.float32(1 / WHITE[colour.format]), (image.height, image.width, 3))
@@ -49,7 +57,8 @@ def from_picture(picture: NDArray[np.float32], like: pyvips.Image) -> pyvips.Ima
     white = WHITE.get(like.format, 32767)
     if like.interpretation in ("cmyk", "labs"):
         rgb = pyvips.Image.new_from_array((picture * 65535).round().astype(np.uint16), interpretation="rgb16")
-        colour = rgb.colourspace("labs") if like.interpretation == "labs" else _to_cmyk(rgb, like)
+        lab = rgb.icc_import(input_profile="srgb", intent="relative")
+        colour = lab.colourspace("labs") if like.interpretation == "labs" else _to_cmyk(lab, like)
     else:
         values = picture if colour_bands(like) == 3 else picture.mean(2, keepdims=True)
         colour = pyvips.Image.new_from_array((values * white).round().astype(np.min_scalar_type(white)))
@@ -57,13 +66,23 @@ def from_picture(picture: NDArray[np.float32], like: pyvips.Image) -> pyvips.Ima
     return (colour.bandjoin([white] * extra) if extra else colour).copy(interpretation=like.interpretation)
 
 
-def _to_cmyk(rgb: pyvips.Image, like: pyvips.Image) -> pyvips.Image:
-    lab, depth = rgb.icc_import(input_profile="srgb", intent="relative"), 8 if like.format == "uchar" else 16
+def _to_cmyk(lab: pyvips.Image, like: pyvips.Image) -> pyvips.Image:
+    def with_profile(image: pyvips.Image) -> pyvips.Image:
+        image = image.copy()
+        image.set_type(pyvips.GValue.blob_type, PROFILE, like.get(PROFILE))
+        return image
+
+    options = {"intent": "relative", "depth": 8 if like.format == "uchar" else 16}
     if not like.get_typeof(PROFILE):
-        return lab.icc_export(output_profile="cmyk", intent="relative", depth=depth)
-    lab = lab.copy()
-    lab.set_type(pyvips.GValue.blob_type, PROFILE, like.get(PROFILE))
-    return lab.icc_export(intent="relative", depth=depth)
+        return lab.icc_export(output_profile="cmyk", **options)
+    with suppress(pyvips.Error):
+        return with_profile(lab).icc_export(**options)
+    # This profile only turns inks into colours. Take general inks, and correct the aim by what it makes of them.
+    aim = lab
+    for _ in range(4):
+        inks = with_profile(aim.icc_export(output_profile="cmyk", **options))
+        aim = (aim + lab - inks.icc_import(embedded=True, intent="relative")).copy_memory()
+    return aim.icc_export(output_profile="cmyk", **options)
 
 
 def to_array(image: pyvips.Image) -> NDArray[Any]:

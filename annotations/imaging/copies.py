@@ -58,7 +58,8 @@ def cut_out(image: pyvips.Image, mask: pyvips.Image, halvings: int = 0) -> pyvip
 
 def changed_outside(before: pyvips.Image, after: pyvips.Image, mask: pyvips.Image) -> int:
     """How many pixels differ at all, in any band, where the mask is 0."""
-    changed = (before != after).bandor() & (mask == 0)
+    # An older working copy may hold a TIFF's spare channels too.
+    changed = (before != after[: before.bands]).bandor() & (mask == 0)
     return round(changed.avg() * changed.width * changed.height / 255)
 
 

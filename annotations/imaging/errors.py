@@ -1,3 +1,5 @@
+import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,5 +18,7 @@ def blaming(name: str, problem: str = "is damaged or cut short") -> Iterator[Non
     try:
         yield
     except pyvips.Error as error:
+        if os.strerror(errno.ENOSPC) in error.detail:
+            raise ImageError(f"There is no room to work on {name}: the disk is full.") from error
         detail = (error.detail or error.message).strip().splitlines()[0]
         raise ImageError(f"{name} {problem} ({detail}).") from error

@@ -1,5 +1,7 @@
 """Opening photographs upright, and writing results without loss."""
 
+import errno
+import struct
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -7,63 +9,51 @@ from typing import Any
 import pyvips
 
 from annotations.imaging import TILE
+from annotations.imaging.decoders import Header, kind_of, read_header
 from annotations.imaging.errors import ImageError, blaming
+from annotations.imaging.tiffs import Tiff
 from muralsite.durable import replacing
 
-VIPS_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".avif", ".gif"}
-OPENCV_SUFFIXES = {".bmp", ".jp2", ".j2k", ".jpx"}
-HEIF_SUFFIXES = {".heic", ".heif"}
-SUFFIXES = VIPS_SUFFIXES | OPENCV_SUFFIXES | HEIF_SUFFIXES
+SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".btf", ".ptif", ".webp", ".avif"}
+SUFFIXES |= {".heic", ".heif", ".hif", ".jp2", ".j2k", ".jpx", ".jpf", ".bmp", ".gif"}
 READABLE = "JPEG, PNG, TIFF, WebP, AVIF, HEIC, JPEG 2000, BMP or GIF"
 MOST_PIXELS = 4_000_000_000
+# For files that cannot be decoded a piece at a time.
+MOST_AT_ONCE = 1_000_000_000
+# The ways in which the decoders fail on bytes that make no sense.
+NONSENSE = (pyvips.Error, ValueError, EOFError, RuntimeError, SyntaxError, LookupError, TypeError, ArithmeticError)
 
 
-def open_upright(path: Path, name: str = "") -> pyvips.Image:
-    """The image as a viewer shows it, at its own depth and in its own colour space. `name` is for messages."""
+def measure(path: Path, name: str = "", access: str = "random") -> Header:
+    """Refuses what is unreadable or too large from its header alone. `name` is for messages."""
     name = name or path.name
     if not path.is_file():
         raise ImageError(f"There is no file {path}.")
     try:
-        image = _decoder(path)
-    except (pyvips.Error, ValueError, EOFError, RuntimeError) as error:
+        header = read_header(path, name, access)
+    except (*NONSENSE, struct.error, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise ImageError(f"{name} cannot be read: {error.strerror}.") from error
         raise ImageError(f"{name} is not a readable image. Muralsite takes {READABLE}.") from error
-    if image.width * image.height > MOST_PIXELS:
-        raise ImageError(f"{name} is {image.width} × {image.height} px; the limit is {MOST_PIXELS:,} pixels.")
-    if image.coding == "labq":
-        image = image.LabQ2LabS()
-    if image.format not in ("uchar", "ushort") and image.interpretation != "labs":
-        raise ImageError(f"{name} holds {image.format} samples. Save it with 8 or 16 bits a channel.")
-    return image.autorot()
+    size = f"{name} is {header.width} × {header.height} px"
+    if min(header.width, header.height) < 1 or header.width * header.height > MOST_PIXELS:
+        raise ImageError(f"{size}; the limit is {MOST_PIXELS:,} pixels.")
+    if header.at_once > MOST_AT_ONCE:
+        limit = f"saved in a way that must be decoded in one piece; the limit for that is {MOST_AT_ONCE:,} pixels"
+        raise ImageError(f"{size}, {limit}. Save it as a tiled TIFF.")
+    return header
 
 
-def _decoder(path: Path) -> pyvips.Image:
-    suffix = path.suffix.lower()
-    if suffix in HEIF_SUFFIXES:
-        import numpy as np
-        import pi_heif
+def open_upright(path: Path, name: str = "", *, once: bool = False) -> pyvips.Image:
+    """The image as a viewer shows it, at its own depth and in its own colour space.
 
-        heif = pi_heif.open_heif(path, convert_hdr_to_8bit=False)
-        # Copied, because the decoder frees its buffer along with `heif`.
-        image = _from_decoded(np.array(heif))
-        if profile := heif.info.get("icc_profile"):
-            image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
-        return image
-    if suffix in OPENCV_SUFFIXES:
-        # Pillow reads these too, but silently cuts 16-bit colour to 8.
-        import cv2
-
-        pixels = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
-        if pixels is None:
-            raise ValueError(path)
-        return _from_decoded(pixels if pixels.ndim == 2 else pixels[..., [2, 1, 0, 3][: pixels.shape[2]]])
-    # Through a source, because libvips takes "[...]" in a file name for options.
-    return pyvips.Image.new_from_source(pyvips.Source.new_from_file(str(path)), "", fail_on="error")
-
-
-def _from_decoded(pixels: Any) -> pyvips.Image:
-    image = pyvips.Image.new_from_array(pixels)
-    names = ("b-w", "srgb") if image.format == "uchar" else ("grey16", "rgb16")
-    return image.copy(interpretation=names[image.bands >= 3])
+    If it will be read only `once`, from top to bottom, it need not be unpacked into a scratch file.
+    """
+    header = measure(path, name, "sequential" if once else "random")
+    try:
+        return header.decode()
+    except (*NONSENSE, OSError) as error:
+        raise ImageError(f"{name or path.name} is damaged or cut short.") from error
 
 
 def fits_png(image: pyvips.Image) -> bool:
@@ -71,7 +61,7 @@ def fits_png(image: pyvips.Image) -> bool:
 
 
 def lossless_suffix(image: pyvips.Image, source: Path) -> str:
-    return ".png" if fits_png(image) and source.suffix.lower() not in (".tif", ".tiff") else ".tif"
+    return ".png" if fits_png(image) and source.suffix.lower() not in (".tif", ".tiff", ".btf", ".ptif") else ".tif"
 
 
 def check_writable(image: pyvips.Image, path: Path) -> None:
@@ -82,12 +72,16 @@ def check_writable(image: pyvips.Image, path: Path) -> None:
         raise ImageError(f"PNG cannot hold this image's {image.interpretation.upper()} colours. Name the result .tif.")
 
 
-def write_lossless(image: pyvips.Image, path: Path) -> None:
-    """PNG or TIFF by suffix, with the image's depth and profile."""
+def write_lossless(image: pyvips.Image, path: Path, original: Path | None = None) -> None:
+    """PNG or TIFF by suffix, with the image's depth and profile. Give the `original` that it is a restoration of."""
     check_writable(image, path)
     with replacing(path) as partial, blaming(path.name, "could not be written"):
         if path.suffix.lower() == ".png":
             image.pngsave(str(partial), compression=1, filter="up")
+        elif original and kind_of(original) == "tiff" and (tiff := Tiff(original)).odd:
+            samples = tiff.samples_for(image)
+            samples.tiffsave(str(partial), **_tiff_options(samples))
+            tiff.label(partial)
         else:
             image.tiffsave(str(partial), **_tiff_options(image))
 

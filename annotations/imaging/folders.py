@@ -13,14 +13,15 @@ def is_clutter(path: PurePath) -> bool:
     return hidden or not {"__MACOSX", "Thumbs.db", "desktop.ini"}.isdisjoint(path.parts)
 
 
-def images_in(folder: Path, *, recursive: bool = False) -> list[Path]:
+def files_in(folder: Path, *, recursive: bool = False) -> list[Path]:
     if not folder.is_dir():
         raise ImageError(f"There is no folder {folder}.")
-    found = [
-        path
-        for path in sorted(folder.rglob("*") if recursive else folder.iterdir())
-        if path.suffix.lower() in SUFFIXES and path.is_file() and not is_clutter(path.relative_to(folder))
-    ]
+    paths = sorted(folder.rglob("*") if recursive else folder.iterdir())
+    return [path for path in paths if path.is_file() and not is_clutter(path.relative_to(folder))]
+
+
+def images_in(folder: Path, *, recursive: bool = False) -> list[Path]:
+    found = [path for path in files_in(folder, recursive=recursive) if path.suffix.lower() in SUFFIXES]
     if not found:
         raise ImageError(f"{folder} holds no images. Muralsite takes {READABLE}.")
     return found

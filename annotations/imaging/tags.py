@@ -14,7 +14,8 @@ from defusedxml import ElementTree
 from PIL.Image import Exif
 
 from annotations.imaging.colour import PROFILE
-from annotations.imaging.files import HEIF_SUFFIXES, OPENCV_SUFFIXES, open_upright, write_lossless
+from annotations.imaging.decoders import kind_of
+from annotations.imaging.files import open_upright, write_lossless
 
 ARTIST, COPYRIGHT = 315, 33432
 SOURCE_TYPES = "http://cv.iptc.org/newscodes/digitalsourcetype/"
@@ -77,16 +78,17 @@ def read_tags(path: Path) -> Tags:
 
 
 def _blocks(path: Path) -> tuple[dict[int, Any], bytes, bytes]:
-    if path.suffix in OPENCV_SUFFIXES:
+    kind = kind_of(path)
+    if kind in ("jpeg2000", "bmp"):
         return {}, b"", b""
-    if path.suffix in HEIF_SUFFIXES:
+    if kind == "heic":
         import pi_heif
 
         info = pi_heif.open_heif(path).info
         return _exif(info.get("exif") or b""), info.get("xmp") or b"", b""
     image = open_upright(path)
     exif, xmp, iptc = (image.get(f) if image.get_typeof(f) else b"" for f in ("exif-data", "xmp-data", "iptc-data"))
-    if image.get("vips-loader").startswith("tiff"):
+    if kind == "tiff":
         import tifffile
 
         # libvips does not read a TIFF's own tags.
@@ -138,9 +140,9 @@ def tagged(image: pyvips.Image, tags: Tags) -> pyvips.Image:
     return image
 
 
-def write_tagged(image: pyvips.Image, path: Path, tags: Tags) -> None:
+def write_tagged(image: pyvips.Image, path: Path, tags: Tags, original: Path | None = None) -> None:
     """As `write_lossless`."""
-    write_lossless(tagged(image, tags), path)
+    write_lossless(tagged(image, tags), path, original)
     if path.suffix != ".png":
         _add_to_tiff(path, {ARTIST: tags.creator, COPYRIGHT: tags.rights})
 

@@ -33,7 +33,8 @@ def export(picture: Picture, form: str, halvings: int = 0) -> tuple[IO[bytes], s
             (path := Path(scratch, "web.jpg")).write_bytes(web_jpeg(image, WEB_SIDE, tags))
         elif form == "master":
             image = halved(picture.image(), halvings)
-            write_tagged(image, path := Path(scratch, "master" + lossless_suffix(image, Path(mural.original))), tags)
+            path = Path(scratch, "master" + lossless_suffix(image, mural.original_path))
+            write_tagged(image, path, tags, None if halvings else mural.original_path)
         elif picture.archive:
             mask = mask_image(mural.width, mural.height, picture.archive.mask().tiles())
             image = cut_out(picture.image(), mask, halvings)

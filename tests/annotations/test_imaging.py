@@ -3,12 +3,12 @@ import pytest
 import pyvips
 from PIL import Image, ImageOps
 
-from annotations.imaging.arrays import read_mask_array, read_srgb
+from annotations.imaging.arrays import read_srgb
 from annotations.imaging.colour import from_picture, to_array, to_picture, to_srgb
 from annotations.imaging.errors import ImageError
 from annotations.imaging.files import open_upright, write_pyramid
 from annotations.imaging.pyramid import has_tile, open_level, tile_jpeg, top_level
-from tests.support.pictures import SHARED, crack, needs_shared, pixels_of, save, wall
+from tests.support.pictures import pixels_of, save, wall
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "tif", "png"])
@@ -62,33 +62,3 @@ def test_a_file_cut_short_is_refused_by_name(tmp_path):
     (tmp_path / "short.jpg").write_bytes(whole[: len(whole) // 2])
     with pytest.raises(ImageError, match=r"short\.jpg is damaged or cut short"):
         read_srgb(tmp_path / "short.jpg")
-
-
-MASK = crack() | np.roll(crack(), 3, 0)
-PLAIN_FORMS = {
-    "one-bit.png": MASK,
-    "zero-one.png": MASK.astype(np.uint8),
-    "sixteen-bit.png": MASK.astype(np.uint16) * 65535,
-    "labels.png": (MASK * (1 + np.arange(200) % 3)).astype(np.uint8),
-    "red-on-black.png": (MASK[..., None] * (255, 0, 0)).astype(np.uint8),
-    "alpha-only.png": (MASK[..., None] * (0, 0, 0, 255)).astype(np.uint8),
-    "opaque.png": np.dstack([MASK, MASK, MASK, np.ones_like(MASK)]).astype(np.uint8) * 255,
-    "lossy.jpg": MASK.astype(np.uint8) * 255,
-}
-
-
-@pytest.mark.parametrize("name", PLAIN_FORMS)
-def test_every_plain_form_reads_as_the_same_mask(tmp_path, name):
-    assert np.array_equal(read_mask_array(save(tmp_path / name, PLAIN_FORMS[name]), MASK.shape), MASK)
-
-
-@needs_shared
-def test_every_ordinary_file_gets_tiles_of_its_own_colours(tmp_path):
-    paths = [path for path in (SHARED / "data/formats").glob("*/*") if path.parent.name != "icc"]
-    for number, path in enumerate(paths):
-        image = open_upright(path)
-        write_pyramid(image, copy := tmp_path / f"{number}.tif")
-        assert (open_level(copy) != image).max() == 0, path.name
-        tile = pixels_of(tile_jpeg(copy, top_level(image.width, image.height), (0, 0)))
-        assert tile.mean((0, 1)) == pytest.approx(read_srgb(path).mean((0, 1)), abs=3), path.name
-    assert len(paths) > 50

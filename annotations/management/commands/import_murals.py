@@ -4,10 +4,10 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from annotations.imaging.files import open_upright
-from annotations.imaging.folders import MaskFolder, images_in
+from annotations.imaging.files import SUFFIXES, measure
+from annotations.imaging.folders import MaskFolder, files_in, images_in
 from annotations.imaging.masks import open_mask
-from annotations.ingest import AlreadyHere, add_mask, add_photograph, add_upload
+from annotations.ingest import AlreadyHere, add_mask, add_photograph, add_upload, is_zip, tidy_name
 from annotations.models import Collection, MaskSet
 from muralsite.errors import Refusal
 from muralsite.preparation import prepare_site
@@ -26,7 +26,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, path: Path, collection: str, masks: Path | None, **options: Any) -> None:
         if not path.exists():
             raise CommandError(f"There is no file or folder {path}.")
-        zipped = path.is_file() and path.suffix.lower() == ".zip"
+        zipped = path.is_file() and is_zip(path.name)
         if zipped and masks:
             raise CommandError("Masks are paired with a folder of photographs. Unpack the zip first.")
         root, photographs = (path, images_in(path, recursive=True)) if path.is_dir() else (path.parent, [path])
@@ -40,11 +40,14 @@ class Command(BaseCommand):
             with path.open("rb") as file:
                 intake = add_upload(self.collection, file, path.name, None)
             self.added, refused, photographs = len(intake.added), intake.refused, []
+        for other in files_in(path, recursive=True) if path.is_dir() else ():
+            if other.suffix.lower() not in SUFFIXES:
+                self.stdout.write(f"{tidy_name(other.name)} is not an image, so it is passed over.")
         for photograph in photographs:
             try:
                 mask = folder.find(photograph, root) if folder else None
                 if folder and not mask:
-                    self.stdout.write(f"{photograph.name} has no mask in {masks}.")
+                    self.stdout.write(f"{tidy_name(photograph.name)} has no mask in {masks}.")
                 self.add(photograph, mask)
             except Refusal as refusal:
                 refused.append(str(refusal))
@@ -63,8 +66,8 @@ class Command(BaseCommand):
         return found[0] if found else Collection.start(None, name)
 
     def add(self, photograph: Path, mask_path: Path | None) -> None:
-        image = open_upright(photograph)
-        mask = open_mask(mask_path, image.width, image.height) if mask_path else None
+        header = measure(photograph)
+        mask = open_mask(mask_path, header.width, header.height) if mask_path else None
         try:
             with photograph.open("rb") as file:
                 mural = add_photograph(self.collection, file, photograph.name, None)

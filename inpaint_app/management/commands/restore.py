@@ -111,7 +111,7 @@ class Command(BaseCommand):
             filled = fills(image, path.name, mask, self.method, seed, partial(self.advance, place), lines=lines)
             with blaming(path.name):
                 patches = {cell: patched_cell(image, cell, png, tiff) for cell, png, tiff in filled}
-            write_lossless(mosaic(image, patches), each)
+            write_lossless(mosaic(image, patches), each, path)
         self.last = ", ".join(map(str, outs))
 
     def note(self, text: str) -> None:
