@@ -150,6 +150,8 @@ def add_upload(
         try:
             with archive.open(member) as content:
                 add(content, inner)
+        except NoRoom:
+            raise
         except Refusal as refusal:
             intake.refused.append(str(refusal))
         except NotImplementedError:

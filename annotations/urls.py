@@ -10,6 +10,7 @@ from annotations.api.masks import Masks
 from annotations.api.murals import Murals
 from annotations.api.references import References
 from annotations.api.teamwork import Assignments, Comments, Review
+from annotations.api.uploads import Uploads
 
 router = SimpleRouter()
 router.register("api/collections", Collections)
@@ -24,6 +25,7 @@ router.register("api/classes", DamageClasses)
 router.register("api/assignments", Assignments)
 router.register("api/comments", Comments)
 router.register("api/references", References)
+router.register("api/uploads", Uploads)
 
 urlpatterns = [
     path("murals/<uuid:pk>/mask/", views.editor, name="editor"),

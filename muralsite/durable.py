@@ -21,12 +21,12 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def move_into_place(source: Path, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    _sync(source)
+    sync(source)
     source.replace(path)
-    _sync(path.parent)
+    sync(path.parent)
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -2,6 +2,7 @@ from annotations.models.collections import Collection, DamageClass, Mural, Treat
 from annotations.models.masks import DraftTile, Edit, FrozenTile, MaskSet, Revision, Status
 from annotations.models.references import Reference
 from annotations.models.teamwork import Assignment, Comment
+from annotations.models.uploads import Upload
 
 __all__ = [
     "Assignment",
@@ -17,4 +18,5 @@ __all__ = [
     "Revision",
     "Status",
     "Treatment",
+    "Upload",
 ]

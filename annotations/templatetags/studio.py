@@ -6,7 +6,9 @@ from django import template
 from django.db.models import Count, Q
 
 from annotations.formats.files import CHOICES
-from annotations.models import Assignment, Collection, MaskSet, Mural, Status
+from annotations.models import Assignment, Collection, MaskSet, Mural, Status, Upload
+from muralsite.accounts.models import User
+from muralsite.jobs.models import State
 
 register = template.Library()
 
@@ -66,3 +68,10 @@ def main_mask(context: Any, mural: Mural) -> MaskSet | None:
 @register.simple_tag
 def exchange_choices(collection: Collection) -> dict[str, Any]:
     return {"classes": list(collection.classes.all()), "formats": CHOICES}
+
+
+@register.simple_tag
+def open_uploads(collection: Collection, user: User) -> list[Upload]:
+    """Those that are not simply done."""
+    mine = collection.uploads.filter(user=user).select_related("job")
+    return list(mine.exclude(job__state=State.DONE, refused=[]))

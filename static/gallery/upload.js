@@ -1,17 +1,46 @@
 // Photographs, zips and folders dropped anywhere on a collection's page, sent one at a time.
 
-import { api } from "../muralsite/api.js";
-import { find, reason } from "../muralsite/dom.js";
+import { send } from "../annotations/sending.js";
+import { find, findAll, reason } from "../muralsite/dom.js";
 import { refresh } from "../muralsite/live.js";
 
 const input = find("#photographs", HTMLInputElement);
 const bar = find("#uploading progress", HTMLProgressElement);
 /** @type {File[]} */
 const queue = [];
+let stopper = new AbortController();
+let sending = "";
 
 /** @param {string} text */
 function refused(text) {
   find("#refusals").append(Object.assign(document.createElement("li"), { textContent: text }));
+}
+
+/** The server cannot tell an upload that this page is sending from one that was broken off. */
+function hideOwn() {
+  for (const row of findAll("[data-unfinished]")) row.hidden = row.dataset.unfinished === sending;
+}
+
+/** As the server writes sizes. @param {number} bytes */
+const sizeOf = (bytes) => (bytes < 2 ** 30 ? `${(bytes / 2 ** 20).toFixed(1)} MB` : `${(bytes / 2 ** 30).toFixed(1)} GB`);
+
+/** @param {File} file @returns {import("../annotations/sending.js").Watcher} */
+function watcherOf(file) {
+  return {
+    signal: stopper.signal,
+    sent(bytes) {
+      bar.value = file.size ? bytes / file.size : 0;
+      const more = queue.length > 1 ? " · " + interpolate(gettext("%s more to go"), [queue.length - 1]) : "";
+      find("#sent").textContent = interpolate(gettext("%s of %s"), [sizeOf(bytes), sizeOf(file.size)]) + more;
+    },
+    began(id) {
+      sending = id;
+      hideOwn();
+    },
+    waiting(cause) {
+      find("#waiting").textContent = cause && `${cause} ${gettext("The upload will go on by itself.")}`;
+    },
+  };
 }
 
 /** @param {File[]} files */
@@ -22,16 +51,20 @@ async function upload(files) {
   find("#refusals").replaceChildren();
   for (; queue.length; queue.shift()) {
     const [file] = queue;
-    const body = new FormData();
-    body.append("file", file);
+    stopper = new AbortController();
+    const watcher = watcherOf(file);
     find("#uploading").hidden = false;
-    find("#uploading span").textContent = interpolate(gettext("Uploading %s (%s left)"), [file.name, queue.length]);
+    find("#sending").textContent = interpolate(gettext("Uploading %s"), [file.name]);
+    watcher.sent(0);
+    watcher.waiting("");
     try {
-      (await api("POST", input.dataset.url ?? "", body, (share) => (bar.value = share))).refused.forEach(refused);
-      refresh();
+      (await send(file, input.dataset.collection ?? "", watcher)).forEach(refused);
     } catch (error) {
-      refused(reason(error).includes(file.name) ? reason(error) : `${file.name}: ${reason(error)}`);
+      const named = reason(error).normalize().includes(file.name.normalize());
+      if (!watcher.signal.aborted) refused(named ? reason(error) : `${file.name}: ${reason(error)}`);
     }
+    sending = "";
+    refresh();
   }
   find("#uploading").hidden = true;
 }
@@ -50,6 +83,12 @@ async function filesIn(entry) {
   }
 }
 
+document.addEventListener("redrawn", hideOwn);
+document.addEventListener("click", ({ target }) => target instanceof Element && target.closest("[data-resume]") && input.click());
+find("#uploading button").addEventListener("click", () => {
+  queue.length = 1;
+  stopper.abort();
+});
 input.addEventListener("change", () => {
   upload([...(input.files ?? [])]);
   input.value = "";

@@ -32,22 +32,38 @@ const csrfToken = () => document.cookie.match(/(?:^|; )muralsite_csrf=([^;]*)/)?
  * XMLHttpRequest, because fetch cannot report an upload's progress.
  * @param {string} method
  * @param {string} url
- * @param {object | FormData} [body]
+ * @param {object | FormData | Blob} [body]
  * @param {(share: number) => void} [onProgress]
+ * @param {AbortSignal} [signal] With one, a request that stalls is also given up.
  * @returns {Promise<any>}
  */
-export function api(method, url, body, onProgress) {
+export function api(method, url, body, onProgress, signal) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open(method, url);
     request.setRequestHeader("X-CSRFToken", csrfToken());
-    request.upload.onprogress = (event) => onProgress?.(event.loaded / event.total);
+    const abort = () => request.abort();
+    let stalled = 0;
+    // A file takes as long as it takes, but a connection that dies silently must not be waited on for ever.
+    const moved = () => {
+      clearTimeout(stalled);
+      if (signal) stalled = setTimeout(abort, 120_000);
+    };
+    signal?.throwIfAborted();
+    signal?.addEventListener("abort", abort);
+    moved();
+    request.upload.onprogress = (event) => {
+      moved();
+      onProgress?.(event.loaded / event.total);
+    };
     request.onloadend = () => {
+      clearTimeout(stalled);
+      signal?.removeEventListener("abort", abort);
       const { status, responseText } = request;
       if (status >= 200 && status < 300) resolve(responseText && JSON.parse(responseText));
       else reject(new ApiError(status, responseText));
     };
-    if (body instanceof FormData) return request.send(body);
+    if (body instanceof FormData || body instanceof Blob) return request.send(body);
     // A connection that dies silently would otherwise hold up every later request.
     request.timeout = 120_000;
     request.setRequestHeader("Content-Type", "application/json");

@@ -1,7 +1,5 @@
 import hashlib
-import io
 import unicodedata
-import zipfile
 
 import numpy as np
 import pytest
@@ -10,6 +8,7 @@ from django.core.management import CommandError, call_command
 
 from annotations.models import Mural
 from tests.support.editing import stored_mask
+from tests.support.formats import zipped
 from tests.support.pictures import crack, pixels_of, png, save, wall
 from tests.support.work import body, client_for, paint, work
 
@@ -17,13 +16,6 @@ from tests.support.work import body, client_for, paint, work
 def upload(client, collection, name, data):
     file = SimpleUploadedFile(name, data)
     return client.post(f"/api/collections/{collection.pk}/upload/", {"file": file}, format="multipart")
-
-
-def zipped(files):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return buffer.getvalue()
 
 
 def test_the_original_is_kept_byte_for_byte(curator, collection, tmp_path):

@@ -220,7 +220,9 @@ PLAIN_FORMS = {
 @pytest.mark.parametrize("name", PLAIN_FORMS)
 def test_every_plain_form_reads_as_the_clean_mask(tmp_path, name):
     form = PLAIN_FORMS[name]
-    (Image.fromarray(form) if isinstance(form, np.ndarray) else form).save(tmp_path / name)
+    # Blue is so dark that the usual quality of 75 loses a few pixels of its edge for good.
+    options = {"quality": 90} if name == "blue.jpg" else {}
+    (Image.fromarray(form) if isinstance(form, np.ndarray) else form).save(tmp_path / name, **options)
     assert (read_mask_array(tmp_path / name, MASK.shape) != MASK).sum() == 0
 
 

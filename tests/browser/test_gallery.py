@@ -1,10 +1,14 @@
 """The gallery as curators, visitors and other people's software meet it, against the real server and workers."""
 
+import hashlib
+import os
 import random
 import re
+import signal
 
 import numpy as np
 import pytest
+import tifffile
 from django.urls import get_resolver
 from iiif_validator import validator
 from playwright.sync_api import expect
@@ -233,3 +237,55 @@ def test_axe_finds_nothing_serious_on_any_page(site, api, cave, signed_in, new_p
     at_trial(phone, re.compile("1 of"))
     assert not found + violations(phone), "\n".join(found)
     assert "Traceback" not in site.output
+
+
+def test_a_large_upload_outlasts_a_killed_server_and_a_reloaded_page(site, api, signed_in, shoot, violations, tmp_path):
+    part, path = 2**23, tmp_path / "north wall.tif"
+    # Large on the wire and quick to tile.
+    tifffile.imwrite(path, wall(), extratags=[(37724, 7, 3 * part, np.random.default_rng(0).bytes(3 * part), True)])
+    (bad := tmp_path / "damaged.tif").write_bytes(bytes(part + 1))
+    collection, page = api.make("collections/", name="Scans"), signed_in()
+    page.goto(collection["page"])
+    page.on("dialog", lambda dialog: dialog.accept())
+    network, offsets = page.context.new_cdp_session(page), []
+    page.on("request", lambda sent: offsets.extend(map(int, re.findall(r"/parts/(\d+)/", sent.url))))
+
+    def limit(rate):
+        conditions = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": rate}
+        network.send("Network.emulateNetworkConditions", conditions)
+
+    def received():
+        return api.get("uploads/", params={"collection": collection["id"]}).json()["results"][0]["received"]
+
+    # The second part crawls until its server is killed, and the third meets a dead network.
+    network.send("Network.enable")
+    page.route(f"**/parts/{part}/", lambda route: (limit(2**18), route.continue_()), times=1)
+    page.route(f"**/parts/{2 * part}/", lambda route: route.abort("connectionreset"))
+    page.get_by_label("Add photographs").set_input_files([path, bad])
+    expect(page.locator("#sent")).to_have_text(re.compile(r"(8\.[1-9]|9\.\d) MB of 24.1 MB · 1 more to go"))
+    os.kill(site.pid("web"), signal.SIGKILL)
+    with page.expect_request(f"**/parts/{2 * part}/", timeout=90_000):
+        limit(-1)
+    expect(page.locator("#waiting")).to_contain_text("will go on by itself")
+    shoot(page, "upload-waiting")
+    assert received() == 2 * part
+
+    page.reload()
+    page.unroute_all()
+    expect(page.locator("#uploads")).to_contain_text(re.compile(r"north wall.tif stopped at 16.0\sMB of 24.1\sMB"))
+    assert not violations(page)
+    shoot(page, "upload-stopped")
+    page.set_viewport_size({"width": 390, "height": 800})
+    shoot(page, "upload-stopped-phone")
+    offsets.clear()
+    with page.expect_file_chooser() as chooser:
+        press(page, "Resume…")
+    chooser.value.set_files([path, bad])
+    expect(page.locator("#murals")).to_contain_text("north wall")
+    expect(page.locator("#uploads")).to_contain_text("damaged.tif is not a readable image")
+    shoot(page, "upload-refused-phone")
+    assert offsets == [2 * part, 3 * part, 0, part]
+    [mural] = api.get("murals/", params={"collection": collection["id"]}).json()["results"]
+    assert mural["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
+    press(page, "Dismiss")
+    expect(page.locator("#uploads .upload")).to_have_count(0)

@@ -2,6 +2,7 @@
 
 import io
 import struct
+import zipfile
 import zlib
 
 import cv2
@@ -46,6 +47,13 @@ def _with_profile(jp2):
     header = jp2.index(b"jp2h") - 4
     length = int.from_bytes(jp2[header : header + 4]) + len(box) - 15
     return jp2[:header] + length.to_bytes(4) + jp2[header + 4 : start] + box + jp2[start + 15 :]
+
+
+def zipped(files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
 
 
 def png_claiming(width, height):

@@ -103,6 +103,7 @@ def furnish():
         "invitation": invitation.pk,
         "joining": joining,
         "token": send("tokens", name=secret)["id"],
+        "upload": send("uploads", collection=collection.pk, name=f"{secret}.tif", size=10**6)["id"],
         "assignment": assignment.pk,
         "comment": send("comments", mask=mask.pk, x=1, y=1, text=secret)["id"],
         "reference": reference["id"],
