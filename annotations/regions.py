@@ -71,7 +71,7 @@ class Region:
     def from_counts(cls, width: int, height: int, counts: ArrayLike) -> "Region":
         """From the lengths of clear and set stretches in turn, clear first."""
         lengths = np.asarray(counts, np.int64)
-        if (lengths < 0).any() or lengths.sum() != width * height:
+        if ((lengths < 0) | (lengths > width * height)).any() or lengths.sum() != width * height:
             raise Refusal(
                 _("A mask’s run lengths do not add up to its %(width)d × %(height)d px.")
                 % {"width": width, "height": height}

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotations.formats.shapes import polygon, rectangle_corners
 from annotations.formats.sheets import File, Sheet, json_bytes, labels_in
+from annotations.imaging import TILE
 from annotations.regions import Region
 from muralsite.errors import Refusal
 
@@ -28,6 +29,8 @@ def expand(text: str) -> list[int]:
     counts: list[int] = []
     value = shift = 0
     for letter in (byte - 48 for byte in text.encode()):
+        if not 0 <= letter < 64 or shift > 40:
+            raise ValueError("a mask’s run lengths are garbled")
         value, shift = value | (letter & 31) << shift, shift + 5
         if not letter & 32:
             signed = value - (1 << shift) if letter & 16 else value
@@ -39,7 +42,7 @@ def expand(text: str) -> list[int]:
 def _region(sheet: Sheet, annotation: dict[str, Any]) -> Region:
     outline = annotation.get("segmentation")
     if not outline:
-        left, top, width, height = annotation["bbox"]
+        left, top, width, height = map(float, annotation["bbox"])
         return polygon(sheet, rectangle_corners(left, top, left + width, top + height))
     if isinstance(outline, list):
         return sheet.nothing.union(polygon(sheet, corners) for corners in outline)
@@ -49,8 +52,11 @@ def _region(sheet: Sheet, annotation: dict[str, Any]) -> Region:
             _("A mask of %(name)s is %(across)s × %(down)s px, but its image is %(width)d × %(height)d px.")
             % {**vars(sheet), "across": width, "down": height}
         )
-    counts = expand(outline["counts"]) if isinstance(outline["counts"], str) else outline["counts"]
-    return Region.from_counts(sheet.height, sheet.width, counts).transposed()
+    counts = outline["counts"]
+    sheet.spend(len(counts) / 4)
+    columns = Region.from_counts(sheet.height, sheet.width, expand(counts) if isinstance(counts, str) else counts)
+    sheet.spend(columns.area / TILE / 4)
+    return sheet.from_tiles(((row, column), tile.T) for (column, row), tile in columns.tiles())
 
 
 def read(document: dict[str, Any]) -> Iterator[Sheet]:

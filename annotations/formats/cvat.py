@@ -19,11 +19,13 @@ def _region(sheet: Sheet, shape: Element) -> Region:
         return [float(shape.attrib[name]) for name in names]
 
     if shape.tag == "mask":
-        left, top, width, height = map(int, numbers("left", "top", "width", "height"))
+        left, top, width, height = map(int, shapes.points_of(numbers("left", "top", "width", "height")).flat)
         box = Sheet.blank(sheet.name, width, height)
+        sheet.spend(shape.attrib["rle"].count(",") / 2 + height)
         inside = Region.from_counts(box.width, box.height, [int(count) for count in shape.attrib["rle"].split(",")])
         return inside.placed(left, top, sheet.width, sheet.height)
     if shape.tag in ("polygon", "polyline"):
+        sheet.spend(sum(map(shape.attrib["points"].count, ",;")) / 2)
         points = shapes.points_of([float(each) for each in shape.attrib["points"].replace(";", ",").split(",")])
         return shapes.polygon(sheet, points) if shape.tag == "polygon" else shapes.line(sheet, points, LINE_WIDTH)
     if shape.tag == "box":

@@ -1,6 +1,7 @@
 """Label Studio's JSON tasks. A brush region is a run-length bit stream of RGBA, whose alpha is the mask."""
 
 import re
+from array import array
 from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote, unquote
@@ -32,8 +33,8 @@ def encode(region: Region) -> list[int]:
     return np.packbits(np.frombuffer("".join(stream).encode(), np.uint8) == ord("1")).tolist()
 
 
-def decode(rle: list[int], width: int, height: int) -> Region:
-    data, position = bytes(map(int, rle)), 0
+def decode(rle: list[int], sheet: Sheet) -> Region:
+    data, position, width, height = bytes(map(int, rle)), 0, sheet.width, sheet.height
 
     def take(count: int) -> int:
         nonlocal position
@@ -46,9 +47,10 @@ def decode(rle: list[int], width: int, height: int) -> Region:
     widths = [take(4) + 1 for _choice in range(4)]
     if total != 4 * width * height:
         raise ValueError(f"a brush region is not of its image’s {width} × {height} px")
-    values, ends = [], [0]
+    values, ends = array("q"), array("q", [0])
     while ends[-1] < total:
         repeated, length = take(1), take(widths[take(2)]) + 1
+        sheet.spend(1 if repeated else 1 + length // 2)
         for step in [length] if repeated else [1] * length:
             values.append(take(word))
             ends.append(min(total, ends[-1] + step))
@@ -61,24 +63,28 @@ def decode(rle: list[int], width: int, height: int) -> Region:
 
 def _region(sheet: Sheet, kind: str, value: dict[str, Any]) -> Region:
     if "rle" in value:
-        return decode(value["rle"], sheet.width, sheet.height)
+        return decode(value["rle"], sheet)
     # Vector shapes are in percent of the image.
     scale = np.array([sheet.width, sheet.height]) / 100
     if kind.startswith("polygon"):
         return shapes.polygon(sheet, shapes.points_of(value["points"]) * scale)
+
+    def numbers(*names: str) -> list[float]:
+        return [float(value[name]) for name in names]
+
     if kind.startswith("rectangle"):
-        x, y = value["x"], value["y"]
-        corners = shapes.rectangle_corners(x, y, x + value["width"], y + value["height"])
+        x, y, width, height = numbers("x", "y", "width", "height")
+        corners = shapes.rectangle_corners(x, y, x + width, y + height)
     elif kind.startswith("ellipse"):
-        corners = shapes.ellipse_corners(value["x"], value["y"], value["radiusX"], value["radiusY"])
+        corners = shapes.ellipse_corners(*numbers("x", "y", "radiusX", "radiusY"))
     else:
         raise unsupported(kind, sheet)
-    pivot = scale * [value["x"], value["y"]]
-    return shapes.polygon(sheet, shapes.turned(corners * scale, value.get("rotation", 0), pivot))
+    pivot = scale * numbers("x", "y")
+    return shapes.polygon(sheet, shapes.turned(corners * scale, float(value.get("rotation") or 0), pivot))
 
 
 def _name(task: dict[str, Any]) -> str:
-    address = str(task["data"].get("image") or next(iter(task["data"].values())))
+    address = str(task["data"].get("image") or next(iter(task["data"].values()), ""))
     # Local storage names the file in its query; a signed address has only its signature there.
     path = unquote(address.partition("?d=")[2] or address.partition("?")[0])
     name = path.rpartition("/")[2]

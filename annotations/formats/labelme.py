@@ -16,15 +16,17 @@ from annotations.regions import Region
 LINE_WIDTH, POINT_RADIUS = 10, 5
 # LabelMe decodes each mask whole, so a larger one is written in squares of this side.
 PIECE = 4096
+LARGEST_MASK = 10 * PIECE**2
 
 
 def _region(sheet: Sheet, shape: dict[str, Any]) -> Region:
     kind, points = shape.get("shape_type") or "polygon", shapes.points_of(shape["points"])
     if kind == "mask":
         with Image.open(io.BytesIO(base64.b64decode(shape["mask"])), formats=["PNG"]) as image:
-            inside = Region.from_array(np.asarray(image.convert("L")) > 0)
-        left, top = points.min(0).astype(int).tolist()
-        return inside.placed(left, top, sheet.width, sheet.height)
+            if image.width * image.height > LARGEST_MASK:
+                raise ValueError(f"one of its masks is over {LARGEST_MASK:,} pixels")
+            left, top = points.min(0).astype(int).tolist()
+            return shapes.from_strips(sheet, left, top, image.size, image.crop)
     if kind in ("line", "linestrip"):
         return shapes.line(sheet, points, LINE_WIDTH)
     if kind in ("circle", "point"):
@@ -59,4 +61,4 @@ def write(sheets: Sequence[Sheet]) -> Iterator[File]:
     for sheet in sheets:
         found = [shape for label, region in sheet.layers.items() for shape in _shapes(label, region)]
         image = {"imagePath": sheet.name, "imageData": None, "imageHeight": sheet.height, "imageWidth": sheet.width}
-        yield f"{sheet.stem}.json", json_bytes({"version": "5.5.0", "flags": {}, "shapes": found, **image})
+        yield sheet.file_name(".json"), json_bytes({"version": "5.5.0", "flags": {}, "shapes": found, **image})

@@ -6,15 +6,15 @@ from pathlib import Path
 from annotations.formats.sheets import File, Sheet
 from annotations.imaging.files import measure
 from annotations.imaging.masks import mask_png, mask_tiles, open_mask
-from annotations.regions import Region
 
 
 def read(path: Path, name: str) -> Iterator[Sheet]:
     header = measure(path, name)
     size = header.width, header.height
-    yield Sheet(name, *size, {"": Region.from_tiles(*size, mask_tiles(open_mask(path, *size, name)))})
+    sheet = Sheet(name, *size)
+    yield sheet.drawn([("", sheet.from_tiles(mask_tiles(open_mask(path, *size, name))))])
 
 
 def write(sheets: Sequence[Sheet]) -> Iterator[File]:
     for sheet in sheets:
-        yield f"{sheet.stem}.png", mask_png(sheet.width, sheet.height, sheet.marked.tiles())
+        yield sheet.file_name(".png"), mask_png(sheet.width, sheet.height, sheet.marked.tiles())

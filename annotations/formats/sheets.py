@@ -11,13 +11,30 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotations.imaging.files import SUFFIXES
+from annotations import bits
+from annotations.imaging import Cell
+from annotations.imaging.files import MOST_PIXELS, SUFFIXES
+from annotations.imaging.masks import Tile
+from annotations.imaging.tags import NOT_XML
 from annotations.regions import Region
 from muralsite.errors import Refusal
 
 LONGEST_SIDE = 1_000_000
+# For one photograph. A few bytes of a file can describe billions.
+MOST_RUNS = 10_000_000
+# What handling a sheet, a shape or a tile costs, in runs, however little it holds.
+OVERHEAD = 50
 # A name and its content.
 File = tuple[str, bytes]
+
+
+class TooDetailed(Refusal):
+    pass
+
+
+def as_name(value: object) -> str:
+    """What a file, a terminal and every format can hold. A long one keeps its end, where a path has its file."""
+    return NOT_XML.sub("", str(value))[-255:]
 
 
 @dataclass
@@ -29,23 +46,46 @@ class Sheet:
     width: int
     height: int
     layers: dict[str, Region] = field(default_factory=dict)
+    # What reading it has cost.
+    runs: int = OVERHEAD
+
+    def __post_init__(self) -> None:
+        self.name = as_name(self.name)
+
+    def spend(self, runs: float) -> None:
+        """Readers call this before they make that many runs, or do as much work."""
+        self.runs += int(runs)
+        if self.runs > MOST_RUNS:
+            raise TooDetailed(
+                _("The mask of %(name)s is too detailed: it takes over %(most)s runs of pixels. Split it by class.")
+                % {"name": self.name, "most": f"{MOST_RUNS:,}"}
+            )
+
+    def from_tiles(self, tiles: Iterable[tuple[Cell, Tile]]) -> Region:
+        packed = []
+        for cell, tile in tiles:
+            runs = bits.runs_in(tile)
+            self.spend(max(OVERHEAD, len(runs)))
+            packed.append((cell, bits.encode(runs)))
+        return Region.from_packed(self.width, self.height, packed)
 
     @classmethod
     def blank(cls, name: str, width: Any, height: Any) -> "Sheet":
         with suppress(TypeError, ValueError, OverflowError):
             sides = int(width), int(height)
-            if all(0 < side <= LONGEST_SIDE for side in sides):
+            if all(0 < side <= LONGEST_SIDE for side in sides) and sides[0] * sides[1] <= MOST_PIXELS:
                 return cls(str(name), *sides)
         raise Refusal(
             _("%(name)s is said to be %(width)s × %(height)s px, which no photograph is.")
-            % {"name": name, "width": width, "height": height}
+            % {"name": as_name(name), "width": as_name(width), "height": as_name(height)}
         )
 
     def drawn(self, shapes: Iterable[tuple[str, Region]]) -> "Sheet":
         """Shapes with one label are united."""
         by_label = defaultdict(list)
         for label, region in shapes:
-            by_label[str(label)].append(region)
+            self.spend(OVERHEAD)
+            by_label[as_name("" if label is None else label)].append(region)
         self.layers = {label: self.nothing.union(regions) for label, regions in by_label.items() if any(regions)}
         return self
 
@@ -60,6 +100,10 @@ class Sheet:
     @property
     def stem(self) -> str:
         return stem(self.name)
+
+    def file_name(self, suffix: str) -> str:
+        """Within a file system's 255 bytes, with room for a temporary name's additions, and not hidden."""
+        return (self.stem.lstrip(".").encode()[:220].decode(errors="ignore") or "mask") + suffix
 
 
 def stem(name: str) -> str:
@@ -85,5 +129,5 @@ def json_bytes(document: Any) -> bytes:
 def unsupported(kind: str, sheet: Sheet) -> Refusal:
     return Refusal(
         _("%(name)s has a shape of the kind “%(kind)s”, which cannot become a mask.")
-        % {"name": sheet.name, "kind": kind}
+        % {"name": sheet.name, "kind": as_name(kind)}
     )

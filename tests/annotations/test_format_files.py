@@ -108,6 +108,8 @@ PERCENT_BOX = {"x": 20, "y": 25, "width": 60, "height": 50}
         (studio(("brushlabels", {"rle": BRUSH, "brushlabels": ["crack"]}), ("choices", {})), EXAMPLE),
         (studio(("brush", {"rle": BRUSH}), ("labels", {"labels": ["crack"]}), image="s3://b/a.jpg?k=1"), EXAMPLE),
         (studio(("rectanglelabels", {**PERCENT_BOX, "rectanglelabels": ["crack"]})), BOX),
+        (coco([], bbox=["1", "1", "3", "2"]), BOX),
+        (studio(("rectangle", {k: str(v) for k, v in PERCENT_BOX.items()} | {"rectangle": ["crack"]})), BOX),
         (labelme("rectangle", [[3, 2], [1, 1]]), BOX),
         (labelme("polygon", [[1, 1], [3, 1], [3, 2], [1, 2]]), BOX),
         (labelme("linestrip", [[-9, 2], [30, 2]]), np.ones((4, 5), bool)),
@@ -123,7 +125,7 @@ def test_a_soft_coloured_label_studio_brush_is_read_by_its_alpha():
     words = "".join(f"{value:08b}" for value in [255, 0, 0, 0, 255, 0, 0, 60, 0, 0, 0, 200])
     stream = f"{12:032b}00111" + "0010001101111111" + "0011011" + words
     rle = np.packbits([int(bit) for bit in stream]).tolist()
-    assert label_studio.decode(rle, 3, 1).array().tolist() == [[False, False, True]]
+    assert label_studio.decode(rle, Sheet("a", 3, 1)).array().tolist() == [[False, False, True]]
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,8 @@ NAMES = ("stimulus", "rater", "method", "mural", "criterion")
 NO_SCORE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–"}
 NO = {"", "no", "false", "0"}
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?", re.I)
+# A typeset minus, and the point and comma of a Chinese or Japanese keyboard.
+SIGNS = str.maketrans("\u2212\uff0d\uff0e\uff0c", "--.,")
 # Titles may stand above the header.
 HEADER_WITHIN = 20
 
@@ -138,7 +140,7 @@ def _number(cell: str, name: str, line: int) -> float:
         return float(cell)
     if cell.lower() in NO_SCORE:
         return math.nan
-    if len(cell) > 30 or not NUMBER.fullmatch(signed := cell.replace("−", "-")):
+    if len(cell) > 30 or not NUMBER.fullmatch(signed := cell.translate(SIGNS)):
         problem = _("Line %(line)d has “%(cell)s” under %(name)s, which is not a number.")
         raise Refusal(problem % {"line": line, "cell": cell[:40], "name": name})
     return float(signed.replace(",", "."))
