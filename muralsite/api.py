@@ -6,7 +6,7 @@ import uuid
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from rest_framework import negotiation, parsers, serializers
@@ -32,6 +32,8 @@ def exception_handler(error: Exception, context: dict[str, Any]) -> Response | N
         json = context["request"].content_type.startswith(BoundedJSON.media_type)
         most = (MOST_JSON if json else settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0) // 2**20
         return Response({"detail": _("The request is over %d MB. Send it in parts.") % most}, 413)
+    if isinstance(error, TooManyFieldsSent | TooManyFilesSent):
+        return Response({"detail": _("The request has too many fields. Send a long list as JSON.")}, 400)
     if isinstance(error, RecursionError):
         return Response({"detail": _("The request is nested too deeply.")}, 400)
     if isinstance(error, OSError) and error.errno == errno.ENAMETOOLONG:

@@ -155,6 +155,8 @@ REST_FRAMEWORK = {
         "rest_framework.parsers.FormParser",
         "rest_framework.parsers.MultiPartParser",
     ],
+    # OPTIONS would describe each route a second time, and less truly than the schema does.
+    "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "muralsite.api.IgnoreAccept",
     "DEFAULT_PAGINATION_CLASS": "muralsite.pagination.Pages",

@@ -39,6 +39,7 @@ def test_it_reproduces_sureal_on_published_studies(run, name):
         PLAIN.replace(",", "\t").replace("\n", "\r"),
         PLAIN.replace("4.5", '"4,5"').replace("\n", ",,\n").replace("é", "e\u0301", 1),
         PLAIN + "stimulus,rater,score\n",
+        PLAIN.replace("4.5", "\uff14\uff0e\uff15"),
     ],
 )
 def test_it_reads_files_as_spreadsheets_save_them(run, saved):
