@@ -4,7 +4,7 @@
     [.ci/with-services] python -m benchmarks.api_fuzzing [options of `schemathesis run`]
 
 The site holds one of everything, and requests are given its ids, or they would all end in a 404. No worker runs.
-PostgreSQL refuses more than SQLite does, so it finds more.
+PostgreSQL refuses more than SQLite does, so it finds more. `--phases coverage` tries every boundary, and is far slower.
 """
 
 import json
@@ -72,7 +72,7 @@ def main() -> int:
         server = subprocess.Popen([*serve, "--fd", str(listener.fileno())], pass_fds=[listener.fileno()])
         run = [sys.executable, "-m", "schemathesis.cli", "run", "--checks", CHECKS, "--seed", "1", "--no-shrink"]
         run += [f"http://127.0.0.1:{listener.getsockname()[1]}/api/schema/", "-H", f"Authorization: Token {secret}"]
-        run += ["--phases", "coverage,fuzzing", "--max-examples", "10", "--continue-on-failure", "--warnings", "off"]
+        run += ["--phases", "fuzzing", "--max-examples", "10", "--continue-on-failure", "--warnings", "off"]
         run += ["--suppress-health-check", "all", "--request-timeout", "120", "--max-redirects", "0", *sys.argv[1:]]
         try:
             hooks = {"SCHEMATHESIS_HOOKS": "benchmarks.api_fuzzing", "FUZZED_IDS": json.dumps(ids)}

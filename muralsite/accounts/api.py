@@ -21,11 +21,16 @@ by_collection = extend_schema_view(list=extend_schema(parameters=[OpenApiParamet
 
 
 class TokenSerializer(serializers.ModelSerializer):
-    token = serializers.CharField(read_only=True, help_text="Given once, when it is made.")
-
     class Meta:
         model = Token
-        fields = ["id", "name", "created_at", "token"]
+        fields = ["id", "name", "created_at"]
+
+
+class NewTokenSerializer(TokenSerializer):
+    token = serializers.CharField(read_only=True, help_text="Given only this once.")
+
+    class Meta(TokenSerializer.Meta):
+        fields = [*TokenSerializer.Meta.fields, "token"]
 
     def create(self, validated_data: dict[str, Any]) -> Token:
         token, secret = Token.issue(caller(self.context["request"]), validated_data["name"])
@@ -37,28 +42,38 @@ class Tokens(mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModel
     """Your API tokens. This one endpoint also takes a username and password, by HTTP Basic."""
 
     authentication_classes = [TokenAuthentication, SessionAuthentication, BasicAuthentication]
-    serializer_class = TokenSerializer
     queryset = Token.objects.all()
+
+    def get_serializer_class(self) -> type[TokenSerializer]:
+        return NewTokenSerializer if self.action == "create" else TokenSerializer
 
     def get_queryset(self) -> QuerySet[Token]:
         return super().get_queryset().filter(user=self.request.user.pk)
 
 
 class InvitationSerializer(serializers.ModelSerializer):
-    collection = serializers.UUIDField(source="team_id", required=False, help_text="Left out for an administrator.")
-    link = serializers.URLField(read_only=True, help_text="Given once, when it is made.")
+    collection = serializers.UUIDField(
+        source="team_id", required=False, allow_null=True, help_text="None for an administrator."
+    )
 
     class Meta:
         model = Invitation
-        fields = ["id", "collection", "role", "expires_at", "link"]
+        fields = ["id", "collection", "role", "expires_at"]
         read_only_fields = ["expires_at"]
+
+
+class NewInvitationSerializer(InvitationSerializer):
+    link = serializers.URLField(read_only=True, help_text="Given only this once.")
+
+    class Meta(InvitationSerializer.Meta):
+        fields = [*InvitationSerializer.Meta.fields, "link"]
 
     def create(self, validated_data: dict[str, Any]) -> Invitation:
         request, role, team = self.context["request"], validated_data["role"], None
         if role == Role.ADMINISTRATOR:
             if not request.user.is_superuser:
                 raise PermissionDenied(_("Only an administrator can invite another."))
-        elif "team_id" not in validated_data:
+        elif not validated_data.get("team_id"):
             raise Refusal(_("Name the collection to which they are invited."))
         else:
             team = get_object_or_404(teams_of(request.user), pk=validated_data["team_id"])
@@ -72,8 +87,10 @@ class InvitationSerializer(serializers.ModelSerializer):
 class Invitations(mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
     """Unused invitation links, for the collections that you curate."""
 
-    serializer_class = InvitationSerializer
     queryset = Invitation.objects.none()
+
+    def get_serializer_class(self) -> type[InvitationSerializer]:
+        return NewInvitationSerializer if self.action == "create" else InvitationSerializer
 
     def get_queryset(self) -> QuerySet[Invitation]:
         user = self.request.user
