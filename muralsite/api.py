@@ -2,6 +2,7 @@
 
 import errno
 import io
+import logging
 import uuid
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +15,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from muralsite.errors import NoRoom, Refusal
+from muralsite.outages import is_database_away, is_disk_full
 
 if TYPE_CHECKING:
     from muralsite.accounts.models import User
 
 # About a million runs of a stroke. Parsed, JSON can take twenty times its size.
 MOST_JSON = 16 * 2**20
+logger = logging.getLogger(__name__)
 
 
 def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -38,8 +41,11 @@ def exception_handler(error: Exception, context: dict[str, Any]) -> Response | N
         return Response({"detail": _("The request is nested too deeply.")}, 400)
     if isinstance(error, OSError) and error.errno == errno.ENAMETOOLONG:
         return Response({"detail": _("The file’s name is too long.")}, 400)
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+    if is_disk_full(error):
         return Response({"detail": _("The server’s disk is full.")}, 507)
+    if is_database_away(error):
+        logger.error("The database did not answer", exc_info=error)
+        return Response({"detail": _("The database does not answer. Try again in a moment.")}, 503)
     return views.exception_handler(error, context)
 
 

@@ -30,6 +30,10 @@ SITE_URL = os.environ.get("MURALSITE_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(SITE_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SESSION_COOKIE_SECURE else 0
+# Not ours to decide: the proxy that ends TLS redirects plain HTTP, and HSTS for subdomains or in browsers' preload
+# lists would bind other sites of the same institution.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W008", "security.W021"] if SESSION_COOKIE_SECURE else []
 # Cookies ignore the port, so Django's default names would clash with any other site on localhost.
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "muralsite_session", "muralsite_csrf"
 
@@ -85,7 +89,8 @@ TEMPLATES = [
 DATABASES: dict[str, Any]
 if os.environ.get("DATABASE_URL"):
     DATABASES = {"default": dj_database_url.config(conn_health_checks=True)}
-    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 20}
+    # The pool doubles its pause between tries to reconnect. After a minute, the next request starts afresh.
+    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 20, "reconnect_timeout": 60}
 else:
     DATABASES = {
         "default": {
@@ -106,12 +111,21 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 BROKER_DIR = DATA_DIR / "queue"
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://localhost//"
-if not os.environ.get("REDIS_URL"):
+REDIS_OPTIONS: dict[str, Any] = {
+    # The sweep repeats lost messages. With this on, a worker that ends a job while Redis is down takes no more.
+    "ack_emulation": False,
+    # No request waits for a broker that is down.
+    "max_retries": 0,
+    "socket_connect_timeout": 2,
+    "socket_timeout": 5,
+}
+if os.environ.get("REDIS_URL"):
+    CELERY_BROKER_TRANSPORT_OPTIONS = REDIS_OPTIONS
+else:
     CELERY_BROKER_TRANSPORT = "muralsite.jobs.file_broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(BROKER_DIR),
         "data_folder_out": str(BROKER_DIR),
-        "control_folder": str(BROKER_DIR / "control"),
         "polling_interval": 0.1,
     }
 CELERY_TASK_IGNORE_RESULT = True
@@ -179,12 +193,27 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": False, "validatorUrl": None},
 }
 
+JSON_LOGS = os.environ.get("MURALSITE_LOG_FORMAT") == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {"()": "muralsite.logs.JsonLines"},
+    },
+    "filters": {"secrets": {"()": "muralsite.logs.WithoutSecrets"}},
+    "handlers": {
+        "console": {
+            "class": "logging.StreamHandler",
+            "filters": ["secrets"],
+            "formatter": "json" if JSON_LOGS else "plain",
+        }
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
-    # Refused requests would log the secrets in invitation and study links.
-    "loggers": {"muralsite": {"level": "INFO"}, "django": {"level": "ERROR"}},
+    "loggers": {
+        # A line for each job suits a collector, and would bury the link that `up` prints on a terminal.
+        "muralsite": {"level": "DEBUG" if JSON_LOGS else "INFO"},
+        # Refused requests would log the secrets in invitation and study links.
+        "django": {"level": "ERROR"},
+    },
 }

@@ -45,6 +45,10 @@ class Child:
             logger.info("%s started, process %d", self.name, self.process.pid)
 
 
+def several(count: int, name: str, command: Sequence[str], descriptors: Sequence[int] = ()) -> list[Child]:
+    return [Child(f"{name} {number + 1}" if number else name, command, descriptors) for number in range(count)]
+
+
 def supervise(children: Sequence[Child]) -> None:
     """Returns after SIGINT, SIGTERM or SIGHUP, once every child has gone."""
     signals: list[int] = []

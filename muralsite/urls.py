@@ -8,6 +8,7 @@ from muralsite.schema import schema
 urlpatterns = [
     path("", include("muralsite.accounts.urls")),
     path("", include("muralsite.jobs.urls")),
+    path("", include("muralsite.operations.urls")),
     path("", include("annotations.urls")),
     path("", include("inpaint_app.gallery.urls")),
     path("", include("inpaint_app.urls")),

@@ -1,7 +1,7 @@
 """The two jobs behind a proposal. Only a worker imports this."""
 
 import zipfile
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +26,11 @@ def _reader(mural: Mural) -> Read:
     return lambda box: srgb_array(image.crop(*box))
 
 
+@lru_cache(2)
+def _warm(weights: Path, sha256: str) -> Detector:
+    return Detector(weights)
+
+
 def _name(cell: Cell) -> str:
     return f"{cell[0]}_{cell[1]}.npy"
 
@@ -41,7 +46,8 @@ def search(run: Run) -> None:
     proposal = _proposal(run)
     mural, tiles = proposal.mural, []
     weights, file = detector_for(mural.collection_id), f"murals/{mural.pk}/evidence-{run.job.pk}-{run.job.attempt}.zip"
-    found = Detector(weights.path).search(_reader(mural), Box(0, 0, mural.width, mural.height), run.progress)
+    detector = _warm(weights.path, weights.sha256)
+    found = detector.search(_reader(mural), Box(0, 0, mural.width, mural.height), run.progress)
     with (
         replacing(settings.DATA_DIR / file) as unfinished,
         zipfile.ZipFile(unfinished, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,

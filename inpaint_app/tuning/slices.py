@@ -17,7 +17,6 @@ from inpaint_app.tuning.kinds import KINDS, Recipe
 from inpaint_app.tuning.models import OwnModel
 from muralsite.durable import replacing
 from muralsite.errors import Refusal
-from muralsite.jobs.models import Job, State
 from muralsite.jobs.running import Run
 
 # Between checkpoints. So it is about the longest that a restoration waits, and the most that stopping loses.
@@ -65,7 +64,7 @@ class Slice:
                 raise Refusal(_("The training diverged at step %(step)d.") % {"step": trainer.step}) from error
             model.step = trainer.step
             self.row.update(step=trainer.step, seconds=trainer.seconds)
-            if Job.objects.filter(state=State.QUEUED, queue=self.run.job.queue).exists():
+            if self.run.is_in_the_way():
                 return False
         return True
 

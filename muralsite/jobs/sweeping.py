@@ -4,11 +4,11 @@ import logging
 import time
 from collections.abc import Sequence
 
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 from django.dispatch import Signal
 
 from muralsite.jobs.models import Job, State
-from muralsite.jobs.running import busy, stopping
+from muralsite.jobs.running import stopping, this
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ tidying = Signal()
 def sweep(queues: Sequence[str]) -> None:
     Job.recover_abandoned()
     # Only an idle worker repeats messages, so a long queue does not fill the broker with copies.
-    if not busy.is_set():
+    if not this.job_id:
         for job in Job.objects.filter(state=State.QUEUED, queue__in=queues).order_by("created_at")[:20]:
             job.announce()
 
@@ -32,7 +32,7 @@ def keep_sweeping(queues: Sequence[str]) -> None:
             # Nobody listens until Celery has imported the tasks.
             if time.monotonic() >= next_tidying and tidying.send_robust(None):
                 next_tidying = time.monotonic() + 3600
-        except DatabaseError as error:
+        except Error as error:
             logger.warning("The sweep could not reach the database: %s", error)
         finally:
             connection.close()

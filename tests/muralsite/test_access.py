@@ -72,6 +72,9 @@ def methods_of(view):
 def outcome(answer):
     if answer.status_code == 401 or answer.headers.get("Location", "").startswith("/sign-in/?next="):
         return OUT
+    # The health check's own answer, since no worker runs here.
+    if answer.status_code == 503 and b'"checks"' in answer.content:
+        return IN
     # A 400 or a 415 is about what was sent, and comes only after the check of who sent it.
     return IN if answer.status_code <= 400 or answer.status_code == 415 else answer.status_code
 

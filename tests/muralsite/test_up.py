@@ -74,6 +74,8 @@ def test_a_worker_killed_mid_job_is_restarted_and_the_job_finishes(site, api, mu
     assert api.job(restoration["job"])["state"] == "running"
     assert_whole(api, restoration)
     assert site.pid("gpu worker") != worker
+    checks = httpx.get(f"{site.url}/health/").json()["checks"]
+    assert all(checks[name] for name in ("database", "storage", "broker", "cpu_workers", "gpu_workers"))
 
 
 def test_a_cancelled_job_leaves_no_result_and_frees_the_worker(site, api, mural):

@@ -29,14 +29,15 @@ def until(condition, seconds=120):
 
 
 class Site:
-    def __init__(self, folder, env, command=(sys.executable, MANAGE)):
+    def __init__(self, folder, env, command=(sys.executable, MANAGE), options=()):
+        self.options = options
         self.folder, self.log, self.command, self.port = folder, folder / "up.log", command, 0
         self.env = os.environ | {"MURALSITE_DATA_DIR": str(folder / "data"), "MURALSITE_LEASE_SECONDS": "5", **env}
         self.env.pop("MURALSITE_MODELS_DIR", None)
 
     def start(self):
         with self.log.open("w") as log:
-            command = [*self.command, "up", "--port", str(self.port)]
+            command = [*self.command, "up", "--port", str(self.port), *self.options]
             self.process = subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=log, stderr=log)
         until(lambda: "gpu worker started" in self.output or self.process.poll() is not None)
         assert self.process.poll() is None, self.output

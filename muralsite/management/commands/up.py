@@ -9,7 +9,13 @@ from django.urls import reverse
 
 from muralsite.accounts.models import Invitation
 from muralsite.preparation import prepare_site
-from muralsite.supervisor import Child, supervise
+from muralsite.supervisor import several, supervise
+
+
+def count(text: str) -> int:
+    if (number := int(text)) < 0:
+        raise ValueError(text)
+    return number
 
 
 class Command(BaseCommand):
@@ -18,8 +24,13 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="0 picks a free one")
         parser.add_argument("--host", default="127.0.0.1", help="the address to listen on")
+        parser.add_argument("--web", type=count, default=1, metavar="N", help="web processes, which share the port")
+        parser.add_argument("--cpu-workers", type=count, default=1, metavar="N")
+        parser.add_argument("--gpu-workers", type=count, default=1, metavar="N")
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        if not options["web"]:
+            raise CommandError("`up` needs a web process. For a machine that only works, run `worker`.")
         if host not in ("127.0.0.1", "localhost", "::1") and not settings.SITE_URL:
             raise CommandError(
                 "Set MURALSITE_URL to the address that people will type, such as http://murals.lan:8000."
@@ -40,9 +51,9 @@ class Command(BaseCommand):
         connection.close()
         supervise(
             [
-                Child("web", ["serve", str(listener.fileno())], [listener.fileno()]),
-                Child("cpu worker", ["worker", "cpu"]),
+                *several(options["web"], "web", ["serve", str(listener.fileno())], [listener.fileno()]),
+                *several(options["cpu_workers"], "cpu worker", ["worker", "cpu"]),
                 # Lower priority, so that painting and tiles stay quick during a long restoration.
-                Child("gpu worker", ["worker", "gpu", "--nice", "5"]),
+                *several(options["gpu_workers"], "gpu worker", ["worker", "gpu", "--nice", "5"]),
             ]
         )

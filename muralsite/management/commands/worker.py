@@ -8,8 +8,10 @@ from django.core.management.base import BaseCommand
 
 from muralsite.celery import app
 from muralsite.jobs.models import Queue
-from muralsite.jobs.running import stopping
+from muralsite.jobs.running import stopping, this
 from muralsite.jobs.sweeping import keep_sweeping
+from muralsite.operations.leftovers import keep_clearing
+from muralsite.operations.presence import keep_reporting
 from muralsite.preparation import prepare_folders
 from muralsite.supervisor import end_with_supervisor
 
@@ -30,7 +32,12 @@ class Command(BaseCommand):
         # A stopped worker hands its job back at once, rather than finish what may take minutes.
         signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
         signals.setup_logging.connect(lambda **_: None, weak=False)
+        this.queues = queues
         threading.Thread(target=keep_sweeping, args=[queues], daemon=True).start()
+        threading.Thread(target=keep_clearing, daemon=True).start()
+        (reporting := threading.Thread(target=keep_reporting, args=[queues], daemon=True)).start()
+        # Time to sign off, so that a worker that was stopped is not shown as lost.
+        signals.worker_shutdown.connect(lambda **_: reporting.join(2), weak=False)
         # The solo pool: CUDA does not survive a fork, and the engine has its own threads.
         name = f"{'+'.join(queues)}-{os.getpid()}@%h"
         alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
