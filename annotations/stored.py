@@ -5,8 +5,9 @@ from pathlib import Path
 from django.conf import settings
 
 from annotations.imaging.soundness import read_pyramid
-from annotations.models import Mural, Reference, Revision
+from annotations.models import Mural, Reference, Revision, Upload
 from annotations.models.masks import FrozenTile
+from muralsite.jobs.models import ACTIVE
 from muralsite.operations.stored import StoredFile, checks_rows, lists_files
 
 
@@ -22,6 +23,13 @@ def _photograph(photograph: Mural | Reference, sha256: str, what: str) -> Iterat
     yield StoredFile(settings.DATA_DIR / photograph.original, what, sha256)
     if photograph.ready:
         yield StoredFile(photograph.working_path, f"the working copy of {what}", read=read_pyramid)
+
+
+@lists_files
+def uploads() -> Iterator[StoredFile]:
+    """Those that have arrived and wait for a worker. An unfinished one resumes from whatever is there."""
+    for upload in Upload.objects.filter(job__state__in=ACTIVE):
+        yield StoredFile(upload.path, f"the upload “{upload.name}”", size=upload.size)
 
 
 @checks_rows

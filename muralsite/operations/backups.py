@@ -145,7 +145,7 @@ class Taking:
             kept |= self._pass()
             places = {file: file.path.relative_to(settings.DATA_DIR).as_posix() for file in named}
             # A file may also come and go between the two passes.
-            if kept.issuperset(places.values()):
+            if all(name in kept and self.copies[name].size >= file.size for file, name in places.items()):
                 break
         for name in self.copies.keys() - kept:
             (self.folder / FILES / name).unlink()

@@ -22,13 +22,15 @@ class StoredFile(NamedTuple):
     sha256: str = ""
     # For a format with checksums of its own: reads it to the end, and raises if it is damaged.
     read: Callable[[Path], None] | None = None
+    # For a file that grew in place, of which a backup might have caught only the start.
+    size: int = 0
 
     def fault(self) -> str | None:
         try:
             if self.sha256 and file_sha256(self.path) != self.sha256:
                 return self.said("has changed since it was stored")
-            if not self.path.stat().st_size:
-                return self.said("is empty")
+            if self.path.stat().st_size < max(self.size, 1):
+                return self.said("is cut short")
             if self.read:
                 self.read(self.path)
         except FileNotFoundError:

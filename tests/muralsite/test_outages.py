@@ -18,7 +18,7 @@ from muralsite.jobs.file_broker import Transport
 from muralsite.jobs.models import MOST_CRASHES, Job, Queue
 from muralsite.jobs.running import Run
 from muralsite.logs import WithoutSecrets
-from muralsite.operations.leftovers import clear_leftovers
+from muralsite.operations.tasks import clear_leftovers
 from tests.support.pictures import crack
 from tests.support.site import until
 from tests.support.work import paint

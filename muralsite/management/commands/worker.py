@@ -10,7 +10,6 @@ from muralsite.celery import app
 from muralsite.jobs.models import Queue
 from muralsite.jobs.running import stopping, this
 from muralsite.jobs.sweeping import keep_sweeping
-from muralsite.operations.leftovers import keep_clearing
 from muralsite.operations.presence import keep_reporting
 from muralsite.preparation import prepare_folders
 from muralsite.supervisor import end_with_supervisor
@@ -34,7 +33,6 @@ class Command(BaseCommand):
         signals.setup_logging.connect(lambda **_: None, weak=False)
         this.queues = queues
         threading.Thread(target=keep_sweeping, args=[queues], daemon=True).start()
-        threading.Thread(target=keep_clearing, daemon=True).start()
         (reporting := threading.Thread(target=keep_reporting, args=[queues], daemon=True)).start()
         # Time to sign off, so that a worker that was stopped is not shown as lost.
         signals.worker_shutdown.connect(lambda **_: reporting.join(2), weak=False)
