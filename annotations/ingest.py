@@ -32,11 +32,9 @@ from muralsite.accounts.models import User
 from muralsite.durable import move_into_place
 from muralsite.errors import NoRoom, Refusal
 from muralsite.jobs.models import Job, Queue
+from muralsite.room import check_bytes, check_room
 
 MOST_IN_A_ZIP = 10_000
-MOST_BYTES = 100 * 10**9
-# Left free, so that the database can still take strokes and votes.
-SPARE_BYTES = 256 * 2**20
 UTF8_FLAG = 0x800
 NOT_TEXT = re.compile("[\x00-\x1f\ud800-\udfff]")
 BAD_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
@@ -66,17 +64,6 @@ def check_name(path: PurePosixPath) -> None:
         raise Refusal(
             _("%(name)s is not an image. Muralsite takes %(kinds)s.") % {"name": path.name, "kinds": READABLE}
         )
-
-
-def check_bytes(name: str, size: int) -> None:
-    if size > MOST_BYTES:
-        sizes = {"name": name, "size": f"{size / 1e9:,.1f}", "most": MOST_BYTES // 10**9}
-        raise Refusal(_("%(name)s is %(size)s GB; the limit is %(most)d GB.") % sizes)
-
-
-def check_room(name: str, size: int) -> None:
-    if size + SPARE_BYTES > shutil.disk_usage(settings.DATA_DIR).free:
-        raise NoRoom(_("The server’s disk is too full for %(name)s. Ask its administrator for room.") % {"name": name})
 
 
 def keep_original(file: IO[bytes], name: str) -> tuple[PurePosixPath, Header, str, str]:

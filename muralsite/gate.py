@@ -1,4 +1,4 @@
-"""What every request passes first, the short ways and sockets too: limits on its rate and on a stranger's body."""
+"""What every request passes first, the short ways and sockets too: limits on its rate and on its body."""
 
 import json
 import math
@@ -9,10 +9,13 @@ from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 from channels.db import database_sync_to_async
+from django.conf import settings
 from django.utils.translation import gettext as _
 
 from muralsite.accounts.authentication import sender_of
 from muralsite.addresses import network_of
+from muralsite.errors import NoRoom, Refusal
+from muralsite.room import check_bytes, check_room
 
 Application = Callable[[Any, Any, Any], Awaitable[None]]
 
@@ -57,13 +60,16 @@ class Gate:
             return await _refuse(send, 429, problem, (b"retry-after", b"%d" % wait))
         headers = headers_of(scope)
         # The server holds a body to its stated length. One that states none could be of any.
-        unbounded = "transfer-encoding" in headers or int(headers.get("content-length") or 0) > STRANGERS_BYTES
+        size = int(headers.get("content-length") or 0)
+        unbounded = "transfer-encoding" in headers or size > STRANGERS_BYTES
         if scope["type"] == "http" and unbounded and not await database_sync_to_async(sender_of)(headers):
             receive = _Rationed(receive)
             await self.site(scope, receive, send)
             if receive.left < 0:
                 problem = _("Sign in to send more than %d KB.") % (STRANGERS_BYTES // 2**10)
                 await _refuse(send, 401, problem, (b"www-authenticate", b"Token"))
+        elif size > (settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0) and (refusal := _too_large(size)):
+            await _refuse(send, 507 if isinstance(refusal, NoRoom) else 413, str(refusal))
         else:
             await self.site(scope, receive, send)
 
@@ -79,6 +85,16 @@ class Gate:
         return max(0, math.ceil(excess))
 
 
+def _too_large(size: int) -> Refusal | None:
+    try:
+        check_bytes(_("This upload"), size)
+        # Django stores the body and then the form's file, before the site makes its own copy.
+        check_room(_("this upload"), 3 * size)
+    except Refusal as refusal:
+        return refusal
+    return None
+
+
 class _Rationed:
     """Past a stranger's share, the site is told that the client has left, and so drops what it has read."""
 
@@ -91,8 +107,8 @@ class _Rationed:
         return message if self.left >= 0 else {"type": "http.disconnect"}
 
 
-async def _refuse(send: Any, status: int, problem: str, header: tuple[bytes, bytes]) -> None:
+async def _refuse(send: Any, status: int, problem: str, *extra: tuple[bytes, bytes]) -> None:
     body = json.dumps({"detail": problem}).encode()
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body)), header]
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body)), *extra]
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})

@@ -70,5 +70,6 @@ class Collections(viewsets.ModelViewSet):
     @extend_schema(request=UploadSerializer, responses={201: IntakeSerializer})
     @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
     def upload(self, request: Request, pk: str) -> Response:
+        """In one request. `/api/uploads/` takes a large file in parts, and resumes."""
         collection, file = self.get_object(), validated(UploadSerializer, request.data)["file"]
         return Response(IntakeSerializer(add_upload(collection, file, file.name, caller(request))).data, 201)

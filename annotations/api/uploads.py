@@ -10,13 +10,14 @@ from rest_framework.response import Response
 
 from annotations.api.access import curated
 from annotations.api.murals import MuralSerializer
-from annotations.ingest import check_bytes, check_name, check_room, is_zip, tidy_name
+from annotations.ingest import check_name, is_zip, tidy_name
 from annotations.models import Collection, Upload
 from annotations.models.uploads import OutOfStep
 from muralsite.accounts.api import by_collection
 from muralsite.api import caller, narrowed
 from muralsite.errors import Refusal
 from muralsite.jobs.api import JobSerializer
+from muralsite.room import check_bytes, check_room
 
 
 class PartsSerializer(serializers.ModelSerializer):

@@ -105,6 +105,8 @@ def _jpeg2000(path: Path) -> Header:
                 profile = profile or file.read(min(max(length - 3, 0), 2**24))
         right, bottom, left, top, bands, depth = struct.unpack(">8x4I16xHB", file.read(43))
     width, height, bits = right - left, bottom - top, (depth & 127) + 1
+    if bands > 4:
+        raise ValueError(bands)
 
     def decode() -> pyvips.Image:
         from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile

@@ -18,6 +18,8 @@ SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", "
 SUFFIXES |= {".heic", ".heif", ".hif", ".jp2", ".j2k", ".jpx", ".jpf", ".bmp", ".gif"}
 READABLE = "JPEG, PNG, TIFF, WebP, AVIF, HEIC, JPEG 2000, BMP or GIF"
 MOST_PIXELS = 4_000_000_000
+# Whole rows of tiles are held in memory.
+LONGEST_SIDE = 1_000_000
 # For files that cannot be decoded a piece at a time.
 MOST_AT_ONCE = 1_000_000_000
 # The ways in which the decoders fail on bytes that make no sense.
@@ -38,6 +40,8 @@ def measure(path: Path, name: str = "", access: str = "random") -> Header:
     size = f"{name} is {header.width} × {header.height} px"
     if min(header.width, header.height) < 1 or header.width * header.height > MOST_PIXELS:
         raise ImageError(f"{size}; the limit is {MOST_PIXELS:,} pixels.")
+    if max(header.width, header.height) > LONGEST_SIDE:
+        raise ImageError(f"{size}; the limit is {LONGEST_SIDE:,} pixels a side.")
     if header.at_once > MOST_AT_ONCE:
         limit = f"saved in a way that must be decoded in one piece; the limit for that is {MOST_AT_ONCE:,} pixels"
         raise ImageError(f"{size}, {limit}. Save it as a tiled TIFF.")

@@ -17,6 +17,8 @@ GREY, RGB, LAB = 1, 2, 8
 SPARE, PREMULTIPLIED, ALPHA = 0, 1, 2
 # Those that libvips' wheel has: none, the fax codes, LZW, JPEG, Deflate, PackBits and WebP.
 COMPRESSIONS = {1, 2, 3, 4, 5, 6, 7, 8, 32946, 32773, 50001}
+# Photoshop allows 56.
+MOST_CHANNELS = 64
 INTERPRETATIONS = {"uchar": "srgb", "ushort": "rgb16"}
 
 
@@ -45,6 +47,8 @@ class Tiff:
             self._disguise = {
                 page.tags[tag].valueoffset: struct.pack(file.byteorder + "H", value) for tag, value in plain.items()
             }
+            if page.samplesperpixel > MOST_CHANNELS:
+                raise ImageError(f"{name} has {page.samplesperpixel} channels; the limit is {MOST_CHANNELS}.")
             advice = "Save it with LZW or Deflate, and its channels interleaved."
             if page.compression not in COMPRESSIONS:
                 compression = getattr(page.compression, "name", page.compression)

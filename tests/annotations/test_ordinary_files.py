@@ -118,11 +118,12 @@ def claiming(data, form, width, height):
     ("name", "data", "limit"),
     [
         ("a.png", png_claiming(70_000, 60_000), "4,000,000,000"),
+        ("b.bmp", claiming(saved("BMP"), "<2I", 2_000_000, 30), "1,000,000"),
         ("a.bmp", claiming(saved("BMP"), "<2I", 40_000, 30_000), "1,000,000,000"),
         ("a.jp2", claiming(saved("JPEG2000"), ">2I", 40_000, 30_000), "1,000,000,000"),
         ("a.jpg", saved("JPEG", progressive=True).replace(b"\0\x1e\0\x28", b"\xea\x60\xea\x60"), "1,000,000,000"),
     ],
-    ids=["png", "bmp", "jp2", "progressive"],
+    ids=["png", "long", "bmp", "jp2", "progressive"],
 )
 def test_too_many_pixels_are_refused_from_the_header(tmp_path, name, data, limit):
     (tmp_path / name).write_bytes(data)

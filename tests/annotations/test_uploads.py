@@ -12,12 +12,14 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotations.ingest import SPARE_BYTES, add_upload
+from annotations.ingest import add_upload
 from annotations.models import Upload
 from annotations.models.uploads import OutOfStep
 from muralsite.jobs.sweeping import tidying
+from muralsite.room import SPARE_BYTES
 from tests.support.formats import zipped
 from tests.support.pictures import png, wall
+from tests.support.served import cookie_of, served
 from tests.support.work import work
 
 DATA = png(wall(40, 30))
@@ -133,3 +135,11 @@ def test_abandoned_parts_are_removed_and_others_stay(curator, collection):
     tidying.send(None)
     kept = {fresh["id"], waiting["id"]}
     assert {path.name for path in Upload.folder().iterdir()} == kept == {str(u.pk) for u in Upload.objects.all()}
+
+
+def test_one_request_that_is_too_large_is_refused_before_its_body_is_read(curator, collection, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=10**9))
+    for size, status, cause in ((10**12, 413, "the limit is 100 GB"), (10**9, 507, "disk is too full")):
+        headers = cookie_of(curator) | {"Content-Length": str(size)}
+        answer = served("POST", f"/api/collections/{collection.pk}/upload/", headers=headers)
+        assert answer.status_code == status and cause in answer.json()["detail"]
