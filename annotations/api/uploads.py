@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from django.http import Http404
 from django.utils.translation import gettext as _
@@ -56,7 +58,7 @@ class Uploads(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         """Announce a photograph or a zip. With the fingerprint of one that is under way, you get that one."""
         given = self.get_serializer(data=request.data)
         given.is_valid(raise_exception=True)
-        facts = dict(given.validated_data, user=request.user)
+        facts: dict[str, Any] = {**given.validated_data, "user": request.user}
         curated(request, facts["collection_id"])
         if not is_zip(name := facts["name"]):
             check_name(tidy_name(name))

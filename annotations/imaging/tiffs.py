@@ -77,7 +77,7 @@ class Tiff:
         """Say in a file of `samples_for` what its numbers mean."""
         import tifffile
 
-        with tifffile.TiffFile(written, mode="r+b") as file:
+        with tifffile.TiffFile(written, mode="r+") as file:
             tags = file.pages.first.tags
             if self.lab:
                 tags["PhotometricInterpretation"].overwrite(LAB)
