@@ -37,7 +37,8 @@ class TooManyGuesses(Exception):
 def remember_browser(response: HttpResponseBase, user: User) -> None:
     """It then has a count of its own, which no stranger can use up."""
     options: dict[str, Any] = {"httponly": True, "samesite": "Lax", "secure": settings.SESSION_COOKIE_SECURE}
-    response.set_signed_cookie(KNOWN, secrets.token_hex(8), salt=str(user.pk), max_age=KNOWN_FOR, **options)
+    # Signed for this password only, or whoever knew an old one could have laid in a stock of counts.
+    response.set_signed_cookie(KNOWN, secrets.token_hex(8), user.password, max_age=KNOWN_FOR, **options)
 
 
 def _key(*parts: object) -> str:
@@ -48,7 +49,7 @@ def _allowances(request: HttpRequest, username: str) -> dict[str, int]:
     user = User.objects.filter(username=username).first()
     # With the password's hash, so that setting a new one clears the name's counts.
     name = username, user and user.password
-    if user and (browser := request.get_signed_cookie(KNOWN, None, salt=str(user.pk), max_age=KNOWN_FOR)):
+    if user and (browser := request.get_signed_cookie(KNOWN, None, user.password, KNOWN_FOR)):
         return {_key(name, "browser", browser): FEW}
     # Twenty bits, which thousands of addresses share: even with the secret key, no row gives one away.
     place = _key(network_of(request.META.get("REMOTE_ADDR", "")))[:5]

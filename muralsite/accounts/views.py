@@ -37,6 +37,10 @@ class ChangePassword(views.PasswordChangeView):
     def get_form_kwargs(self) -> dict[str, Any]:
         return super().get_form_kwargs() | {"request": self.request}
 
+    def form_valid(self, form: Any) -> HttpResponse:
+        remember_browser(response := super().form_valid(form), form.user)
+        return response
+
 
 @login_not_required
 @never_cache

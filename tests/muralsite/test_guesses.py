@@ -57,6 +57,8 @@ def test_strangers_cannot_lock_an_administrator_out(admin):
     admin.set_password("set by changepassword")
     admin.save()
     assert sign_in("set by changepassword", "192.0.2.6").status_code == 302
+    # A browser is known only by the present password.
+    assert [sign_in("wrong", "192.0.2.7", browser=each).status_code for each in (None, None, known)] == [200, 200, 429]
 
 
 def test_one_place_cannot_try_every_name_nor_use_its_own_cookie_for_another():

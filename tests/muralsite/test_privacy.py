@@ -30,3 +30,9 @@ def test_the_schema_is_valid_and_the_migrations_are_current(db, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
     call_command("makemigrations", "--check", "--dry-run")
     assert "/api/restorations/" in (tmp_path / "schema.yaml").read_text()
+
+
+def test_options_and_a_crowded_form_are_refused_in_json(curator):
+    crowded = curator.post("/api/collections/", "a=1&" * 2000, content_type="application/x-www-form-urlencoded")
+    assert crowded.status_code == 400 and "too many fields" in crowded.json()["detail"]
+    assert curator.options("/api/demo/").status_code == 405
