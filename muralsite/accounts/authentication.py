@@ -31,12 +31,13 @@ class BasicAuthentication(authentication.BasicAuthentication):
                 return super().authenticate_credentials(userid, password, request)
         except TooManyGuesses as refusal:
             throttled = exceptions.Throttled(detail=str(refusal))
-            throttled.wait = refusal.seconds
+            # Set afterwards, or DRF would add a second sentence about it.
+            vars(throttled)["wait"] = refusal.seconds
             raise throttled from None
 
 
 class _DocumentedBasic(BasicScheme):
-    target_class = BasicAuthentication
+    target_class = f"{__name__}.BasicAuthentication"
 
 
 def token_in(headers: Mapping[str, str]) -> str:

@@ -4,7 +4,7 @@ import math
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -57,7 +57,7 @@ def _allowances(request: HttpRequest, username: str) -> dict[str, int]:
 
 
 def _check(allowances: dict[str, int], own: list[Any]) -> None:
-    since, ends = timezone.now() - WINDOW, []
+    since, ends = timezone.now() - WINDOW, list[datetime]()
     for key, most in allowances.items():
         recent = Guess.objects.filter(key=key, made_at__gt=since).exclude(pk__in=own).order_by("-made_at")
         ends += recent.values_list("made_at", flat=True)[most - 1 : most]
