@@ -72,7 +72,7 @@ def test_an_experiment_a_report_and_a_data_set_run_on_the_workers(api, signed_in
     api.mural(wall(256, 256, 2), collection=collection, name="small.png")
     page.goto(f"/collections/{collection}/lab/")
     press(page, "New experiment…")
-    for method in ("Auto", "APLDiff, fast"):
+    for method in ("Auto", "Line-guided GAN", "APLDiff, fast"):
         page.get_by_role("checkbox", name=method, exact=True).uncheck()
     page.get_by_label("Clean crops, at most").fill("2")
     shoot(page, "lab-new-experiment")
