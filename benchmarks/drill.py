@@ -32,7 +32,7 @@ import httpx
 import numpy as np
 
 from benchmarks.voting import open_study
-from tests.support.pictures import crack, pixels_of, png, wall
+from tests.support.pictures import crack, pixels_of, png, save, wall
 from tests.support.site import MANAGE, Site, until
 
 WIDTH, HEIGHT = 1100, 600
@@ -262,13 +262,35 @@ def harm(site, load, disk, servers):
         load.wrong += manage(site, "backup", site.folder / "backup")
 
 
+def share_out(site, load):
+    batch = [load.api.make("restorations/", mural=load.wall, method="telea")["job"] for _number in range(6)]
+    done = {job["id"] for job in batch if load.api.ended(job)["state"] == "done"}
+    shares = Counter(line["process"] for line in events(site) if line.get("job") in done and "outcome" in line)
+    print(f"A batch of {len(batch)} was shared out as {sorted(shares.values())}.")
+    if len(shares) < 2:
+        load.wrong.append("one worker took the whole batch")
+
+    pixels, mask = wall(4100, 300), crack(4100, 300)
+    mural = load.api.mural(pixels, mask, load.collection, "frieze.png")
+    made = load.api.make("restorations/", mural=mural["id"], method="auto")
+    load.api.ended(made["job"])
+    spread = pixels_of(load.api.get(f"restorations/{made['id']}/download/").content)
+    files = save(site.folder / "frieze.png", pixels), save(site.folder / "mask.png", mask)
+    load.wrong += manage(site, "restore", *files, "-o", site.folder / "alone.png")
+    same = np.array_equal(spread, pixels_of(site.folder / "alone.png"))
+    lent = sum(line.get("kind") == "fill_share" and line.get("outcome") == "done" for line in events(site))
+    print(f"The second worker filled {lent} batches of one mural, whose pixels are {'' if same else 'not '}the same.")
+    if not (same and lent):
+        load.wrong.append("one mural was not spread, or came out differently")
+
+
 def drill(folder, embedded, stack):
     (disk := folder / "disk").mkdir()
     folder.chmod(0o755)
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=512m", "tmpfs", disk], check=True)
     stack.callback(subprocess.run, ["umount", "--lazy", disk])
     env = {"MURALSITE_DATA_DIR": str(disk / "data"), "MURALSITE_LOG_FORMAT": "json", "MURALSITE_URL": ""}
-    env |= {"MURALSITE_LEASE_SECONDS": "10", "DATABASE_URL": "", "REDIS_URL": ""}
+    env |= {"MURALSITE_LEASE_SECONDS": "10", "MURALSITE_THREADS": "1", "DATABASE_URL": "", "REDIS_URL": ""}
     if servers := () if embedded else start_servers(disk, stack):
         env["DATABASE_URL"] = f"postgres://muralsite@127.0.0.1:{servers[0].port}/postgres"
         env["REDIS_URL"] = f"redis://127.0.0.1:{servers[1].port}/0"
@@ -288,12 +310,7 @@ def drill(folder, embedded, stack):
             person.result()
     load.audit()
 
-    batch = [load.api.make("restorations/", mural=load.wall, method="telea")["job"] for _number in range(6)]
-    done = {job["id"] for job in batch if load.api.ended(job)["state"] == "done"}
-    shares = Counter(line["process"] for line in events(site) if line.get("job") in done and "outcome" in line)
-    print(f"A batch of {len(batch)} was shared out as {sorted(shares.values())}.")
-    if len(shares) < 2:
-        load.wrong.append("one worker took the whole batch")
+    share_out(site, load)
     copy = {"MURALSITE_DATA_DIR": str(folder / "copy"), "DATABASE_URL": ""}
     load.wrong += manage(site, "verify")
     load.wrong += manage(site, "restore_backup", folder / "backup", **copy) + manage(site, "verify", **copy)

@@ -1,6 +1,6 @@
 """From a photograph and a mask to encoded fills. The worker and `manage.py restore` both run exactly this."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -11,20 +11,24 @@ from annotations.imaging.colour import to_picture
 from annotations.imaging.masks import encode_tile
 from annotations.imaging.patches import encode_fill
 from inpaint_app.engine.arrays import Mask, Picture, Pixels
-from inpaint_app.engine.methods.base import Progress
+from inpaint_app.engine.methods.base import Filler, Progress
 from inpaint_app.engine.methods.registry import Method, load_filler
 from inpaint_app.engine.planner import MaskError, Read, restore
 from inpaint_app.engine.sparse import Cell, SparseMask
 from inpaint_app.weights import blaming_weights
 from muralsite.errors import Refusal
 
+# Puts something between the planner and a method, as sharing its windows among workers does.
+Through = Callable[[Filler], Filler]
+
 
 def _restore(
-    read: Read, mask: SparseMask, method: str | Method, **options: Any
+    read: Read, mask: SparseMask, method: str | Method, through: Through | None = None, **options: Any
 ) -> Iterator[tuple[Cell, Mask, Picture]]:
     try:
         with blaming_weights(method if isinstance(method, str) else method.label):
-            yield from restore(read, mask, load_filler(method), **options)
+            filler = load_filler(method)
+            yield from restore(read, mask, through(filler) if through else filler, **options)
     except MaskError as error:
         raise Refusal(str(error)) from error
 
@@ -38,9 +42,16 @@ def fills(
     progress: Progress,
     unusable: SparseMask | None = None,
     lines: SparseMask | None = None,
+    through: Through | None = None,
 ) -> Iterator[tuple[Cell, bytes, bytes]]:
     """Yield each damaged tile's cell, its mask as a PNG and its fill as a TIFF."""
-    options = {"seed": seed, "unusable": unusable, "lines": lines, "progress": progress}
+    options: dict[str, Any] = {
+        "seed": seed,
+        "unusable": unusable,
+        "lines": lines,
+        "progress": progress,
+        "through": through,
+    }
     for cell, tile, picture in _restore(lambda box: to_picture(image.crop(*box), name), mask, method, **options):
         yield cell, encode_tile(tile), encode_fill(picture * tile[..., None], image)
 

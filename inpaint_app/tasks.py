@@ -1,6 +1,7 @@
 import io
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -19,6 +20,7 @@ from inpaint_app.models import Restoration, Score
 from inpaint_app.outside import OutsideFills
 from inpaint_app.pipeline import fills
 from inpaint_app.scoring import installed_metrics, measure
+from inpaint_app.spreading import Spreading, lend_a_hand
 from inpaint_app.tuning.methods import method_for
 from muralsite import __version__
 from muralsite.jobs.models import Job, Queue
@@ -36,7 +38,8 @@ def restore(run: Run) -> None:
     follows = method.takes_lines and not restoration.ignore_lines
     lines = restoration.lines_in(mask) if follows else SparseMask(mural.width, mural.height)
     photograph = open_level(mural.working_path)
-    filled = fills(photograph, mural.title, mask, method, restoration.seed, filling(run), damage, lines)
+    shared = partial(Spreading, run, method)
+    filled = fills(photograph, mural.title, mask, method, restoration.seed, filling(run), damage, lines, shared)
     finish(
         run,
         restoration,
@@ -49,6 +52,11 @@ def restore(run: Run) -> None:
         **drawing_record(lines),
         **network_record(method, lines),
     )
+
+
+@job_task
+def fill_share(run: Run) -> None:
+    lend_a_hand(run)
 
 
 @job_task

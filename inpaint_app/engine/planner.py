@@ -65,6 +65,11 @@ def restore(
         yield cell, tile, finest.fill_of(cell)
 
 
+def batch_size(filler: Filler) -> int:
+    """How many windows it is given at a time. One that shares them out among workers asks for more."""
+    return getattr(filler, "at_once", 16 if filler.device == "cuda" else 2 * thread_count())
+
+
 def _coverage(lines: SparseMask, mask: SparseMask) -> Read:
     return lambda box: (lines.read(box) & mask.read(box)).astype(np.float32)
 
@@ -114,7 +119,7 @@ class Level:
                 self.guided.add(cell)
         above = {above for cell in self.guided for above in self._above(self.windows[cell]).cells()}
         batches = self.coarser.plan(above & set(self.coarser.hole.cells)) if above else []
-        size = 16 if self.filler.device == "cuda" else 2 * thread_count()
+        size = batch_size(self.filler)
         for parity in ((0, 0), (1, 1), (1, 0), (0, 1)):
             round_ = sorted(cell for cell in cells if (cell[0] % 2, cell[1] % 2) == parity)
             batches += [(self, round_[start : start + size]) for start in range(0, len(round_), size)]

@@ -1,9 +1,14 @@
+import zlib
 from collections.abc import Iterator
+from zipfile import BadZipFile
 
 from django.conf import settings
 
+from inpaint_app.gallery.composing import lines_of
 from inpaint_app.gallery.models import Derivative
-from muralsite.operations.stored import StoredFile, lists_files, read_zip
+from inpaint_app.lines import drawing_record
+from inpaint_app.models import Restoration
+from muralsite.operations.stored import StoredFile, checks_rows, lists_files, read_zip
 
 
 @lists_files
@@ -14,3 +19,15 @@ def derivatives() -> Iterator[StoredFile]:
             yield StoredFile(settings.DATA_DIR / each.file, f"a rendering of {what}", read=read_zip)
         if each.findings:
             yield StoredFile(settings.DATA_DIR / each.restoration.file, what, each.findings["file_sha256"])
+
+
+@checks_rows
+def drawn_lines() -> Iterator[str]:
+    for each in Restoration.objects.exclude(lines_sha256="").select_related("mural"):
+        try:
+            found = drawing_record(lines_of(each)).get("lines_sha256")
+        except (OSError, KeyError, ValueError, BadZipFile, zlib.error):
+            # The other checks name the file or tile that is at fault.
+            found = None
+        if found != each.lines_sha256:
+            yield f"The lines that a restoration of “{each.mural.title}” followed no longer match their hash."
