@@ -12,6 +12,7 @@ from annotations.models.masks import LINES
 from inpaint_app.engine.methods.registry import METHODS
 from inpaint_app.gallery.indexing import current_entry
 from inpaint_app.gallery.models import Exhibit
+from inpaint_app.gallery.stored import drawn_lines
 from inpaint_app.lab.collected import clean_walls
 from inpaint_app.models import Restoration
 from inpaint_app.preview import tracing
@@ -103,6 +104,9 @@ def test_a_restoration_names_its_lines_and_the_command_repeats_it(annotator, out
     assert (record["lines"]["drawn_by"], record["mask"]["drawn_by"]) == (["annotator"], ["curator"])
     page = annotator.get(f"/restorations/{made['id']}/").text
     assert digest in page and "a person’s hypothesis" in page
+    assert not list(drawn_lines())
+    Restoration.objects.update(lines_sha256="0" * 64)
+    assert "no longer match" in next(drawn_lines())
 
     (tmp_path / "lines.png").write_bytes(annotator.get(f"{url}lines/").content)
     assert np.array_equal(drawing(tmp_path / "lines.png"), inside) and outsider.get(f"{url}lines/").status_code == 404
