@@ -219,7 +219,7 @@ def fill(disk, spare):
 
 def manage(site, *arguments, **env):
     done = subprocess.run([sys.executable, MANAGE, *arguments], env=site.env | env, capture_output=True, text=True)
-    print(f"{arguments[0]}: {(done.stdout + done.stderr).strip()}")
+    print(f"{arguments[0]}: {(done.stdout + (done.stderr if done.returncode else '')).strip()}")
     return [f"{arguments[0]} failed"] if done.returncode else []
 
 

@@ -141,7 +141,8 @@ def _window(path: Path) -> Window:
         found: dict[str, Any] = dict(file)
     if "donor" in found:
         found["donor"] = found["donor"], found.pop("donor_intact")
-    return Window(**found | {"seed": int(found["seed"])})
+    found["seed"] = int(found["seed"])
+    return Window(**found)
 
 
 def _laid(window: Window, values: Array) -> Picture:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pyvips
 
-from muralsite.errors import Refusal
+from muralsite.errors import NoRoom, Refusal
 
 
 class ImageError(Refusal):
@@ -19,6 +19,6 @@ def blaming(name: str, problem: str = "is damaged or cut short") -> Iterator[Non
         yield
     except pyvips.Error as error:
         if os.strerror(errno.ENOSPC) in error.detail:
-            raise ImageError(f"There is no room to work on {name}: the disk is full.") from error
+            raise NoRoom(f"There is no room to work on {name}: the disk is full.") from error
         detail = (error.detail or error.message).strip().splitlines()[0]
         raise ImageError(f"{name} {problem} ({detail}).") from error

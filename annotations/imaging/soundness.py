@@ -12,8 +12,9 @@ def read_pyramid(path: Path) -> None:
     try:
         with tifffile.TiffFile(path) as file:
             for page in file.pages:
-                for tile, _number in file.filehandle.read_segments(page.dataoffsets, page.databytecounts):
-                    zlib.decompress(tile or b"")
+                for offset, size in zip(page.dataoffsets, page.databytecounts, strict=True):
+                    file.filehandle.seek(offset)
+                    zlib.decompress(file.filehandle.read(size))
             if not file.pages:
                 raise ImageError("it is cut short")
     except (ValueError, struct.error, zlib.error) as error:

@@ -13,13 +13,16 @@ from django.db import OperationalError, connection, transaction
 from kombu import Connection
 from kombu.exceptions import KombuError
 
+from annotations.imaging.arrays import from_array
+from annotations.imaging.errors import blaming
 from annotations.models import MaskSet
+from muralsite.errors import NoRoom
 from muralsite.jobs.file_broker import Transport
 from muralsite.jobs.models import MOST_CRASHES, Job, Queue
 from muralsite.jobs.running import Run
 from muralsite.logs import WithoutSecrets
 from muralsite.operations.tasks import clear_leftovers
-from tests.support.pictures import crack
+from tests.support.pictures import crack, wall
 from tests.support.site import until
 from tests.support.work import paint
 
@@ -84,6 +87,11 @@ def test_a_stroke_that_the_database_cannot_take_is_refused_as_one_to_send_again(
 ):
     monkeypatch.setattr(MaskSet, "_paint", trouble)
     assert paint(curator, mural, crack()).status_code == status
+
+
+def test_a_full_disk_is_not_blamed_on_the_photograph():
+    with pytest.raises(NoRoom, match="disk is full"), blaming("wall.png"):
+        from_array(wall()).pngsave("/dev/full")
 
 
 @contextmanager
