@@ -191,6 +191,7 @@ class MaskSet(Record):
             changes += [
                 Change(LINES, value, region.tiles(), Origin.EARLIER)
                 for value, region in ((True, lines - drawn), (False, drawn - lines))
+                if region
             ]
         self.apply(changes, author)
         if earlier:

@@ -170,3 +170,12 @@ def test_pages_make_no_more_queries_for_more_murals(curator, annotator, collecti
             assert "Submitted" in curator.get(f"/collections/{collection.pk}/{page}").text
         counts.append(len(queries))
     assert len(set(counts)) == 1
+
+
+def test_an_independent_mask_goes_back_to_a_revision(annotator, mural, independent):
+    revisions, query = f"/api/murals/{mural.pk}/mask/revisions/", f"?set={independent[0]['id']}"
+    paint_on(annotator, independent[0], A, "crack")
+    number = annotator.post(revisions + query).data["number"]
+    paint_on(annotator, independent[0], B, "crack")
+    annotator.post(f"{revisions}{number}/revert/{query}")
+    assert np.array_equal(draft_of(annotator, mural, query=query), A)
