@@ -54,7 +54,7 @@ def lasting_files(folder: Path) -> Iterator[str]:
                 yield Path(parent, name).relative_to(folder).as_posix()
 
 
-def _copy(source: Path, target: Path, sha256: str = "") -> Copy:
+def _copy(source: Path, target: Path) -> Copy:
     digest, size = hashlib.sha256(), 0
     with source.open("rb") as reading, replacing(target) as partial:
         status = os.fstat(reading.fileno())
@@ -63,8 +63,6 @@ def _copy(source: Path, target: Path, sha256: str = "") -> Copy:
             while chunk := reading.read(2**20):
                 digest.update(chunk)
                 size += writing.write(chunk)
-        if sha256 and digest.hexdigest() != sha256:
-            raise Refusal(f"{source} has changed since the backup was made.")
         os.utime(partial, ns=(status.st_atime_ns, status.st_mtime_ns))
     return Copy(size, status.st_mtime_ns, digest.hexdigest())
 
@@ -87,14 +85,18 @@ class Backup:
             raise Refusal(f"{folder / MANIFEST} names a file outside the data folder.")
 
     def faults(self) -> list[str]:
-        faults = [self.database.fault()]
-        for name, copy in tqdm(self.copies.items(), unit="file", disable=None, leave=False):
-            faults.append(StoredFile(self.folder / FILES / name, "in the backup", copy.sha256).fault())
-        return list(filter(None, faults))
+        names = tqdm(self.copies, unit="file", disable=None, leave=False)
+        return list(filter(None, [self.database.fault(), *(self.file(name).fault() for name in names)]))
 
-    def restore(self) -> None:
-        """Overwrites nothing. The rows go in last and at once, so an attempt that fails can simply be repeated."""
-        home = settings.DATA_DIR
+    def file(self, name: str) -> StoredFile:
+        return StoredFile(self.folder / FILES / name, "in the backup", self.copies[name].sha256)
+
+    def restore(self) -> list[str]:
+        """Overwrites nothing. The rows go in last and at once, so an attempt that fails can simply be repeated.
+
+        Returns the faults of the files that it left out: one spoiled file must not cost the whole site.
+        """
+        home, faults = settings.DATA_DIR, []
         rows.tables(self.migrations)
         if fault := self.database.fault():
             raise Refusal(fault)
@@ -112,13 +114,15 @@ class Backup:
                     "Set MURALSITE_DATA_DIR to a new folder."
                 )
         for name in tqdm(self.copies.keys() - present, unit="file", disable=None, leave=False):
-            if not (source := self.folder / FILES / name).is_file():
-                raise Refusal(f"{source} is missing from the backup.")
-            _copy(source, home / name, self.copies[name].sha256)
+            if fault := self.file(name).fault():
+                faults.append(fault)
+            else:
+                _copy(self.file(name).path, home / name)
         with reaching_database(), gzip.open(self.database.path, "rt") as lines:
             rows.make_tables(self.migrations)
             rows.load(self.migrations, lines)
         prepare_site()
+        return faults
 
 
 class Taking:
@@ -194,9 +198,10 @@ class Taking:
             return
         if self.earlier and name not in self.copies and (old := self.earlier.copies.get(name)) and old[:2] == now:
             target.parent.mkdir(parents=True, exist_ok=True)
-            # A copy that has gone from the earlier backup is made afresh.
-            with suppress(FileNotFoundError):
-                target.hardlink_to(self.earlier.folder / FILES / name)
-                self.copies[name] = old
-                return
+            # A copy that has spoiled, or that lies on another disk, is made afresh.
+            with suppress(OSError):
+                if not (earlier := self.earlier.file(name)).fault():
+                    target.hardlink_to(earlier.path)
+                    self.copies[name] = old
+                    return
         self.copies[name] = _copy(source, target)

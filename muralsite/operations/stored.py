@@ -29,7 +29,7 @@ class StoredFile(NamedTuple):
         try:
             if self.sha256 and file_sha256(self.path) != self.sha256:
                 return self.said("has changed since it was stored")
-            if self.path.stat().st_size < max(self.size, 1):
+            if not self.sha256 and self.path.stat().st_size < max(self.size, 1):
                 return self.said("is cut short")
             if self.read:
                 self.read(self.path)

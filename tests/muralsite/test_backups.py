@@ -86,6 +86,7 @@ def test_every_row_and_file_comes_back_and_no_site_is_overwritten(restored, home
     for name in ("new-kind/file", "tmp/scratch", "murals/.1.partial"):
         (home / name).parent.mkdir(exist_ok=True)
         (home / name).write_text(name)
+    (home / "new-kind/empty").touch()
     before, files = everything(), {name: file_sha256(home / name) for name in lasting_files(home)}
     assert "new-kind/file" in files and not {"tmp/scratch", "murals/.1.partial"} & files.keys()
     command("backup", backup := tmp_path / "backup")
@@ -98,15 +99,14 @@ def test_every_row_and_file_comes_back_and_no_site_is_overwritten(restored, home
         command("restore_backup", backup)
     shutil.rmtree(home)
 
-    # A damaged backup leaves no half site, and the attempt can be repeated once it is mended.
+    # A spoiled file is named and left out, and costs nothing else.
     flip(damaged := backup / "files" / restored.file)
     assert restored.file in faults(backup)
-    with pytest.raises(Refusal, match="has changed since the backup"):
+    with pytest.raises(CommandError, match=f"left out(.|\n)*{restored.file}"):
         command("restore_backup", backup)
-    assert not rows.holds_rows()
+    assert everything() == before and not (home / restored.file).exists()
     flip(damaged)
-    command("restore_backup", backup)
-    assert everything() == before
+    shutil.copy(damaged, home / restored.file)
     assert {name: file_sha256(home / name) for name in lasting_files(home)} == files
 
 
@@ -141,6 +141,10 @@ def test_a_later_backup_shares_unchanged_files_and_tells_of_damage(mural, home, 
         command("backup", second := tmp_path / "second", "--reuse", first)
     assert (first / "files" / mural.working_copy).samefile(second / "files" / mural.working_copy)
     assert file_sha256(first / "files" / mural.original) == mural.sha256
+    flip(first / "files" / mural.working_copy)
+    flip(mural.original_path)
+    command("backup", third := tmp_path / "third", "--reuse", first)
+    assert "are whole" in command("verify", third)
     for folder, cause in ((first, "not empty"), (home / "backup", "outside the data folder")):
         with pytest.raises(Refusal, match=cause):
             command("backup", folder)

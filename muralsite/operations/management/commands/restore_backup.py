@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand
+from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
 from muralsite.operations.backups import Backup
@@ -18,7 +18,9 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, folder: Path, **options: Any) -> None:
         backup = Backup(folder)
-        backup.restore()
+        faults = backup.restore()
         self.stdout.write(
             f"Restored the site of {backup.manifest['made_at']} to {settings.DATA_DIR}, on {connection.display_name}."
         )
+        if faults:
+            raise CommandError("\n".join(["These files were left out. Copy them from another backup.", *faults]))
