@@ -166,7 +166,7 @@ def _open_zip(file: IO[bytes], name: str) -> tuple[zipfile.ZipFile, list[zipfile
         )
     # zipfile never unpacks more than a member declares.
     if sum(member.file_size for member in members) > shutil.disk_usage(settings.DATA_DIR).free / 2:
-        raise Refusal(_("Unpacked, %(name)s would take more than half of the server’s free disk.") % {"name": name})
+        raise NoRoom(_("Unpacked, %(name)s would take more than half of the server’s free disk.") % {"name": name})
     return archive, members
 
 

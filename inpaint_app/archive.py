@@ -8,6 +8,7 @@ view/<level>/<column>_<row>.jpg  display tiles of the composite
 import zipfile
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 from annotations.imaging import Cell, Image
@@ -25,8 +26,10 @@ def _name(folder: str, cell: Cell, suffix: str) -> str:
 
 
 def write_archive(path: Path, working_copy: Path, fills: Iterable[tuple[Cell, bytes, bytes]]) -> None:
+    # The first fill may take days, and a partial file that old would be cleared as a leftover.
+    first = list(islice(fills := iter(fills), 1))
     with replacing(path) as partial, zipfile.ZipFile(partial, "w") as file:
-        for cell, mask, fill in fills:
+        for cell, mask, fill in chain(first, fills):
             file.writestr(_name("mask", cell, "png"), mask)
             file.writestr(_name("fill", cell, "tif"), fill)
         archive = Archive(file, working_copy)

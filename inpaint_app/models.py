@@ -109,7 +109,8 @@ class Restoration(Record, Discardable):
 
     @property
     def label(self) -> str:
-        return method_label(self.method)
+        # A result made elsewhere may be older than a method of the same name.
+        return self.method if self.upload else method_label(self.method)
 
     @property
     def mask_approved(self) -> bool:

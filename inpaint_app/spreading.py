@@ -70,7 +70,9 @@ class Spreading:
 
         try:
             for number in [n for n in range(1, len(batches)) if self._worth_sharing(batches[n])][: self._idle()]:
-                shares[number] = self._offer(batches[number])
+                # With no room to hand it over, it is filled here.
+                with suppress(OSError):
+                    shares[number] = self._offer(batches[number])
             for number in sorted(range(len(batches)), key=shares.__contains__):
                 lent = self._collect(shares[number], batches[number], advance) if number in shares else None
                 filled[number] = lent or self.filler.fill(batches[number], advance)

@@ -15,7 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from muralsite.errors import NoRoom, Refusal
-from muralsite.outages import is_database_away, is_disk_full
+from muralsite.outages import DATABASE_AWAY, is_database_away, is_disk_full
 
 if TYPE_CHECKING:
     from muralsite.accounts.models import User
@@ -45,7 +45,7 @@ def exception_handler(error: Exception, context: dict[str, Any]) -> Response | N
         return Response({"detail": _("The server’s disk is full.")}, 507)
     if is_database_away(error):
         logger.error("The database did not answer", exc_info=error)
-        return Response({"detail": _("The database does not answer. Try again in a moment.")}, 503)
+        return Response({"detail": DATABASE_AWAY}, 503)
     return views.exception_handler(error, context)
 
 

@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 
 from channels.db import database_sync_to_async
 from django.conf import settings
+from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 
 from muralsite.accounts.authentication import sender_of
 from muralsite.addresses import network_of
 from muralsite.errors import NoRoom, Refusal
+from muralsite.outages import DATABASE_AWAY
 from muralsite.room import check_bytes, check_room
 
 Application = Callable[[Any, Any, Any], Awaitable[None]]
@@ -62,7 +64,11 @@ class Gate:
         # The server holds a body to its stated length. One that states none could be of any.
         size = int(headers.get("content-length") or 0)
         unbounded = "transfer-encoding" in headers or size > STRANGERS_BYTES
-        if scope["type"] == "http" and unbounded and not await database_sync_to_async(sender_of)(headers):
+        try:
+            stranger = scope["type"] == "http" and unbounded and not await database_sync_to_async(sender_of)(headers)
+        except (OperationalError, InterfaceError):
+            return await _refuse(send, 503, str(DATABASE_AWAY))
+        if stranger:
             receive = _Rationed(receive)
             await self.site(scope, receive, send)
             if receive.left < 0:

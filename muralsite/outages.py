@@ -4,8 +4,10 @@ import errno
 import sqlite3
 
 from django.db import InterfaceError, OperationalError
+from django.utils.translation import gettext_lazy
 
 POSTGRESQL_DISK_FULL = "53100"
+DATABASE_AWAY = gettext_lazy("The database does not answer. Try again in a moment.")
 
 
 def is_disk_full(error: BaseException) -> bool:

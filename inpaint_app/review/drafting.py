@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from annotations.models import Collection, MaskSet, Mural
 from inpaint_app.engine.methods.registry import Method
-from inpaint_app.models import Restoration, method_label
+from inpaint_app.models import Restoration
 from inpaint_app.review.models import Crop, Stimulus, Study
 from inpaint_app.review.presets import DEFAULT_PRESET, presets, starting_texts
 from inpaint_app.tuning.methods import offered, request
@@ -130,7 +130,7 @@ def obstacle(study: Study) -> str:
     if not restorations:
         return _("A study needs at least one restored mural. Choose murals and methods, or restore one first.")
     for each in restorations:
-        names = {"mural": each.mural.title, "method": method_label(each.method)}
+        names = {"mural": each.mural.title, "method": each.label}
         if each.deleted_at or each.mural.deleted_at:
             return _("%(mural)s, or its restoration by %(method)s, was deleted. Save the design again.") % names
         if not each.ready:

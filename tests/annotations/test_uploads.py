@@ -143,3 +143,14 @@ def test_one_request_that_is_too_large_is_refused_before_its_body_is_read(curato
         headers = cookie_of(curator) | {"Content-Length": str(size)}
         answer = served("POST", f"/api/collections/{collection.pk}/upload/", headers=headers)
         assert answer.status_code == status and cause in answer.json()["detail"]
+
+
+def test_a_zip_too_large_to_unpack_waits_for_room(curator, collection, monkeypatch):
+    data = zipped({"a.png": DATA})
+    put(curator, upload := announce(curator, collection, "walls.zip", len(data)).data, 0, data)
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=len(DATA)))
+        job = outcome(curator, upload)["job"]
+    assert "half of the server’s free disk" in job["error"]
+    curator.post(f"/api/jobs/{job['id']}/retry/")
+    assert outcome(curator, upload)["added"]

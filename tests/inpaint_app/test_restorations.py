@@ -3,8 +3,10 @@ import pytest
 from django.core.management import call_command
 
 from annotations.imaging.pyramid import has_tile
+from inpaint_app.archive import write_archive
 from inpaint_app.engine.methods.registry import METHODS
 from inpaint_app.lab.models import LabRun
+from inpaint_app.models import Restoration
 from tests.support.pictures import crack, pixels_of, save, wall
 from tests.support.work import add_mural, body, paint, restore, work
 
@@ -87,3 +89,17 @@ def test_tiles_show_the_fill_at_every_zoom(annotator, collection, size):
     for level, column, row in np.ndindex(3, 3, 2):
         if has_tile(*size, level, (column, row)):
             assert pixels_of(body(annotator.get(f"{url}/{level}/{column}/{row}/"))).max() < 110
+
+
+def test_nothing_that_tidying_would_clear_is_written_before_the_first_fill(tmp_path):
+    def fills():
+        raise TimeoutError(list(tmp_path.iterdir()))
+        yield
+
+    with pytest.raises(TimeoutError, match=r"^\[\]$"):
+        write_archive(tmp_path / "restoration.zip", tmp_path / "working.tif", fills())
+
+
+def test_a_result_made_elsewhere_keeps_its_name_when_a_method_takes_it():
+    assert Restoration(method="repaint", upload="result.png").label == "repaint"
+    assert Restoration(method="repaint").label == "RePaint on APLDiff"

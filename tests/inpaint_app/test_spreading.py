@@ -1,3 +1,4 @@
+import errno
 import threading
 import uuid
 import zipfile
@@ -94,6 +95,12 @@ def test_a_share_is_taken_back_from_a_worker_that_is_absent_different_or_dead(mu
         with second_worker(monkeypatch, act) as left:
             assert restored(mural, settings, "telea") == alone
         assert left == [0]
+
+    def no_room(*arguments, **arrays):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(np, "savez", no_room)
+    assert restored(mural, settings, "telea") == alone
 
 
 def test_a_window_arrives_with_all_its_parts(tmp_path):

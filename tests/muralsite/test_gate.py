@@ -7,6 +7,7 @@ import re
 
 import pytest
 from asgiref.sync import sync_to_async
+from django.db import OperationalError
 
 from muralsite import gate, policy
 from muralsite.accounts.models import Token
@@ -114,3 +115,11 @@ def test_a_socket_ends_with_its_access(annotator, collection, monkeypatch, end):
             return await opened.receive_output(30)
 
     assert asyncio.run(last_word()) == {"type": "websocket.close", "code": 1008, "reason": "Signed out."}
+
+
+def test_a_large_body_is_told_to_return_while_the_database_is_away(transactional_db, monkeypatch):
+    def away(headers):
+        raise OperationalError
+
+    monkeypatch.setattr(gate, "sender_of", away)
+    assert served("POST", "/api/collections/", content=bytes(2**17)).status_code == 503
