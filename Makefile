@@ -34,7 +34,7 @@ gpu-apldiff:
 gpu-line-guided:
 	$(TRAIN) --batch 16 --crop 160 --loaders 4 --steps 12000 --seed 3 $(ARGS)
 gpu-detector:
-	$(TRAIN) --walls runs/pack/walls --batch 24 --loaders 3 --steps 12000 --seed 2 $(ARGS)
+	$(TRAIN) $(addprefix --walls ,$(wildcard runs/pack/walls)) --batch 24 --loaders 3 --steps 12000 --seed 2 $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Muralsite needs Python 3.11 or newer: make PYTHON=python3.11 ...")'
