@@ -216,7 +216,7 @@ def test_axe_finds_nothing_serious_on_any_page(site, api, cave, signed_in, new_p
     addresses = [api.make("studies/", collection=collection, title="Draft")["page"], "/search/?q=a&score_from=1"]
     addresses += [api.make("invitations/", collection=collection, role="annotator")["link"], "/nowhere/", "/api/"]
     for route, _view in routes(get_resolver()):
-        if not re.match(r"\^?api/|iiif/|translations|sign-out|join/|rate/", route):
+        if not re.match(r"\^?api/|iiif/|health/|translations|sign-out|join/|rate/", route):
             prefix, *rest = route.split("<uuid:pk>")
             addresses.append(f"/{prefix}{ids[prefix]}{rest[0]}" if rest else f"/{route}")
 
