@@ -355,7 +355,7 @@ def test_a_line_drawn_across_a_loss_is_found_in_the_result(editor, api, shoot):
 
     page.keyboard.press("p")
     expect(page.locator("#preview-state")).to_contain_text("Hold Q")
-    assert shown(160.5, 120.5)[0] < shown(160.5, 140.5)[0] - 25
+    assert shown(160.5, 120.5)[0] < shown(160.5, 140.5)[0] - 50
     shoot(page, "lines-preview")
     press(page, "Restore…")
     page.get_by_label("Telea").check()
@@ -368,7 +368,7 @@ def test_a_line_drawn_across_a_loss_is_found_in_the_result(editor, api, shoot):
     [made] = api.get(f"restorations/?mural={mural['id']}").json()["results"]
     red = pixels_of(api.get(f"restorations/{made['id']}/download/").content)[80:160, 120:200, 0].astype(int)
     assert made["line_pixels"] == 3 * 80 and (np.abs(red.argmin(0) - 40) <= 1).all()
-    assert red[40].mean() < np.median(red) - 25
+    assert red[40].mean() < np.median(red) - 50
 
 
 def test_a_team_assigns_comments_reviews_and_reverts(editor, api, blank, shoot):

@@ -5,6 +5,7 @@ import numpy as np
 from inpaint_app.engine.arrays import Array, Mask, Picture
 from inpaint_app.engine.interpolate import push_pull
 from inpaint_app.engine.lines import classical, dexined
+from inpaint_app.engine.lines.colouring import coloured
 
 
 def extractor() -> str:
@@ -24,10 +25,15 @@ def known_lines(picture: Picture, hole: Mask) -> Mask:
     return (structure(push_pull(picture, hole))[..., 1] > 0) & ~hole
 
 
-def guided(smooth: Picture, hole: Mask, drawn: Array | None) -> Array:
-    """`structure` of an interpolated picture, with nothing in the hole but the lines that were `drawn` there."""
+def guided(picture: Picture, hole: Mask, drawn: Array | None) -> Array:
+    """What the networks are shown, (height, width, 6): an interpolation, the hole, the edges and the lines.
+
+    The hole has no edges, and only the lines that were `drawn` there.
+    """
+    smooth = push_pull(picture, hole)
     planes = structure(smooth)
     planes[hole] = 0
-    if drawn is not None:
+    if drawn is not None and drawn[hole].any():
         planes[hole, 1] = drawn[hole]
-    return planes
+        smooth = coloured(smooth, hole, drawn * hole)
+    return np.dstack([smooth, hole, planes])

@@ -8,6 +8,8 @@ from torch import Tensor
 
 from inpaint_app.engine.arrays import Array, Picture
 from inpaint_app.engine.interpolate import push_pull
+from inpaint_app.engine.lines.guidance import known_lines
+from inpaint_app.engine.lines.ink import inked
 from inpaint_app.engine.methods.base import Window
 from inpaint_app.engine.methods.exemplar import add_texture
 from inpaint_app.engine.methods.line_guided import LineGuided
@@ -61,5 +63,7 @@ class Auto(OnePass):
             return add_texture(estimate, window)
         followed = self.follower.finish(self.follower.estimate([window])[0], window)
         estimate = estimate + np.minimum(2 * _near(window.lines, FOLLOWED), 1) * (followed - estimate)
+        painted = known_lines(window.picture, window.hole) & window.intact
+        estimate = inked(np.where(window.hole[..., None], estimate, window.picture), window.lines, painted)
         textured = add_texture(estimate, window)
         return textured + _near(window.lines, KEPT) * (estimate - textured)

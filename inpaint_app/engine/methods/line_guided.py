@@ -7,7 +7,6 @@ import numpy as np
 from torch import Tensor
 
 from inpaint_app.engine.arrays import Array, Picture
-from inpaint_app.engine.interpolate import push_pull
 from inpaint_app.engine.lines.guidance import guided
 from inpaint_app.engine.methods.base import Window
 from inpaint_app.engine.methods.one_pass import OnePass
@@ -30,11 +29,10 @@ class LineGuided(OnePass):
         self.network = load_network(weights, LineGuidedNet).to(self.device)
 
     def planes(self, window: Window) -> Array:
-        smooth = push_pull(window.picture, window.hole)
-        guides = guided(smooth, window.hole, window.lines)
+        planes = guided(window.picture, window.hole, window.lines)
         if window.hole.all() and window.guide is not None:
-            smooth = np.asarray(cv2.GaussianBlur(window.guide, (0, 0), 8), np.float32)
-        return np.dstack([smooth, window.hole, guides])
+            planes[..., :3] = cv2.GaussianBlur(window.guide, (0, 0), 8)
+        return planes
 
     def forward(self, planes: Tensor) -> Tensor:
         return self.network(*planes.split([3, 1, 2], 1)).final

@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from inpaint_app.engine.arrays import Array, Mask, Picture, Pixels
-from inpaint_app.engine.interpolate import push_pull
 from inpaint_app.engine.lines.guidance import guided, structure
 from inpaint_app.engine.networks.dimd import Dimd
 from inpaint_app.engine.networks.line_guided import PRESETS, LineGuidedNet
@@ -30,14 +29,14 @@ RECIPES: dict[str, dict[str, Any]] = {
 }
 ABLATIONS = ("histogram", "attention", "lines", "diffusion")
 # Against a unit of L1. The paper adds them unweighted, and does not say at what scale.
-ADVERSARIAL, MATCHING, STRUCTURE, HISTOGRAM = 0.004, 0.05, 0.02, 0.1
+# More of the adversarial loss hatches a broad fill with stripes.
+ADVERSARIAL, MATCHING, STRUCTURE, HISTOGRAM = 0.0015, 0.05, 0.02, 0.1
 REVEALED = 0.5
 
 
 def _case(truth: Picture, hole: Mask, true: Array, drawn: Array | None) -> Array:
     """(height, width, 10): the truth, its interpolation, the hole, the guides, and the true structure."""
-    smooth = push_pull(truth, hole)
-    return np.dstack([truth, smooth, hole, guided(smooth, hole, drawn), true.max(2)])
+    return np.dstack([truth, guided(truth, hole, drawn), true.max(2)])
 
 
 def _unstacked(batch: Tensor) -> tuple[Tensor, ...]:
@@ -64,7 +63,9 @@ class Diet:
             # A wide loss is first filled at smaller scales, where a drawn line covers only part of a pixel.
             large = self.crops.augmented(rng, 2 * size)
             planes = (large, sketched(rng, structure(large)[..., 1]))
-            truth, drawn = (cv2.resize(each, (size, size), interpolation=cv2.INTER_AREA) for each in planes)
+            truth, drawn = (
+                np.asarray(cv2.resize(each, (size, size), interpolation=cv2.INTER_AREA), np.float32) for each in planes
+            )
             return _case(truth, hole, structure(truth), drawn)
         true = structure(truth := self.crops.augmented(rng, size))
         return _case(truth, hole, true, sketched(rng, true[..., 1]) if rng.random() < REVEALED else None)
@@ -153,8 +154,8 @@ class LineTask:
         fills = torch.cat(rows)
         grain = [_grain(each, hole) for each in (rows[0], truth)]
         scores["detail"] = grain[0] / grain[1]
-        # L1 alone would choose the blurriest checkpoint.
-        scores["loss"] = (fills - truth.repeat(2, 1, 1, 1)).abs().mean() + (grain[0] - grain[1]).abs()
+        # L1 alone would choose the blurriest checkpoint, and grain at its full weight a hatched one.
+        scores["loss"] = (fills - truth.repeat(2, 1, 1, 1)).abs().mean() + (grain[0] - grain[1]).abs() / 4
         scores["timestep"] = self.critic.most
         before = truth.maximum(hole) * (1 - guides[:, 1:] * hole)
         return {name: round(value.item(), 5) for name, value in scores.items()}, sheet(before, *rows, truth)
@@ -182,7 +183,7 @@ def from_arguments(args: Namespace) -> LineTask:
             setattr(args, name, value)
     if args.batch < 2:
         raise ValueError("--batch must be at least 2: the two generators share the discriminator's.")
-    parts = {name: name not in args.without for name in ("attention", "lines")}
+    parts: dict[str, Any] = {name: name not in args.without for name in ("attention", "lines")}
     if args.start_from and not all(parts.values()):
         raise ValueError("Attention and lines can only be left out of a new network, not with --start-from.")
     network = (

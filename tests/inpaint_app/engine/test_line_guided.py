@@ -18,7 +18,7 @@ from inpaint_app.engine.training.histogram import histogram_loss
 from inpaint_app.engine.training.line_task import LineTask
 from inpaint_app.engine.training.sketches import sketched
 from inpaint_app.engine.training.trainer import Schedule, Trainer
-from tests.support.pictures import save, wall
+from tests.support.pictures import save
 from tests.support.restoring import restored
 
 CPU = torch.device("cpu")
@@ -26,7 +26,7 @@ CPU = torch.device("cpu")
 
 def ruled(width, height):
     """Ochre with grain and dark outlines down it, as a picture in [0, 1]."""
-    picture = np.random.default_rng(0).normal(0, 0.015, (height, width, 1)) + (0.75, 0.6, 0.4)
+    picture = np.random.default_rng(0).normal(0, 0.015, (height, width, 1)) + np.array([0.75, 0.6, 0.4])
     picture[:, np.arange(width) % 40 < 3] *= 0.4
     return picture.astype(np.float32)
 
@@ -79,6 +79,17 @@ def test_a_fill_follows_a_drawn_line(method, width, height):
     assert np.array_equal(restored(picture, hole, method, lines=SparseMask.from_array(drawn & ~hole)), plain)
 
 
+@pytest.mark.parametrize("method", ["line-guided", "auto"])
+def test_two_colours_meet_at_the_line_that_is_drawn_between_them(method):
+    red, blue = np.array([170, 70, 50]), np.array([70, 110, 160])
+    picture = np.where(np.arange(240)[None, :, None] < 120, red, blue) + np.zeros((200, 1, 1))
+    hole, drawn = np.zeros((2, 200, 240), np.uint8)
+    hole[30:170, 30:210] = 1
+    cv2.polylines(drawn, [np.array([(120, 25), (170, 100), (120, 175)])], False, 1, 3)
+    fill = restored(picture, hole > 0, method, lines=SparseMask.from_array(drawn > 0))
+    assert np.abs(fill[90:110, 135:150] - red).mean() < 22 and np.abs(fill[90:110, 185:200] - blue).mean() < 22
+
+
 def test_a_sketch_strays_from_the_true_lines_by_a_few_pixels_at_most():
     true = known_lines(ruled(96, 96), np.zeros((96, 96), bool))
     near = cv2.dilate(true.astype(np.uint8), np.ones((9, 9), np.uint8)) > 0
@@ -117,23 +128,39 @@ def test_the_papers_preset_keeps_known_pixels_and_an_ablation_is_blind_to_lines(
         assert torch.equal(*(blind(smooth, hole, guides * torch.tensor([1, k])[:, None, None]).final for k in (0, 1)))
 
 
-def test_training_learns_in_two_stages_and_resumes_between_them(tmp_path):
-    for seed in range(3):
-        save(tmp_path / "murals" / f"{seed}.png", wall(seed=seed))
+@pytest.fixture(scope="module")
+def murals(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("murals")
+    for number in range(3):
+        save(folder / f"{number}.png", (ruled(200, 200) * 255).astype(np.uint8))
+    return folder
 
-    def trainer(name):
-        torch.manual_seed(0)
-        torch.set_num_threads(1)
-        network, crops = LineGuidedNet([8, 8, 8], [8, 8, 8]), map(Crops, split(tmp_path / "murals"))
-        task = LineTask(*crops, CPU, network, batch=2, crop=32, colour_from=20, masks=4, judged=2)
-        return Trainer(task, Schedule(40, warmup=2, validate_every=20), tmp_path / name, CPU)
 
-    rows, broken = [], trainer("broken")
-    trainer("whole").run(report=rows.append)
-    assert rows[-1]["loss"] < 0.97 * rows[0]["loss"]
+def trainer(murals, folder, steps):
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    network, crops = LineGuidedNet([16, 16, 16], [8, 8, 8]), map(Crops, split(murals))
+    task = LineTask(*crops, CPU, network, batch=2, crop=32, colour_from=steps // 2, rate=3, masks=4, judged=1)
+    return Trainer(task, Schedule(steps, warmup=2, validate_every=steps // 2), folder, CPU)
+
+
+def test_both_generators_learn_one_batch(murals, tmp_path):
+    run = trainer(murals, tmp_path, 40)
+    batch = run.task.draw(np.random.default_rng(0))
+    run.task.draw = lambda rng: batch
+    run.run()
+    truth, *inputs, _ = torch.from_numpy(batch).permute(0, 3, 1, 2).split([3, 3, 1, 2, 1], 1)
+    _, coarse, final = run.task.network(*inputs)
+    before, first, second = ((each - truth).abs().mean().item() for each in (inputs[0], coarse, final))
+    assert second < first < 0.8 * before
+
+
+def test_scn_joins_in_the_second_stage_and_a_run_resumes_between_them(murals, tmp_path):
+    trainer(murals, tmp_path / "whole", 6).run()
+    broken = trainer(murals, tmp_path / "broken", 6)
     with pytest.MonkeyPatch.context() as patch:
         broken.run(1, lambda row: row["step"] and patch.setattr("time.monotonic", lambda: 1e12))
-    assert broken.step == 20 and not broken.task.network.scn.head.gain.any()
-    trainer("broken").run()
+    assert broken.step == 3 and not broken.task.network.scn.head.gain.any()
+    trainer(murals, tmp_path / "broken", 6).run()
     whole, resumed = (load_file(tmp_path / name / "checkpoint.safetensors") for name in ("whole", "broken"))
     assert all(torch.equal(whole[name], resumed[name]) for name in whole) and whole["average.scn.head.gain"].all()
