@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from inpaint_app.engine.arrays import Picture
-from inpaint_app.engine.devices import best_device
+from inpaint_app.engine.devices import best_device, has_bfloat16
 from inpaint_app.engine.diffusion import samplers, scales
 from inpaint_app.engine.diffusion.denoiser import Estimate, Given, denoise
 from inpaint_app.engine.diffusion.samplers import Denoise, Problem
@@ -52,7 +52,7 @@ class Sampled:
 
     def denoiser(self, coarse: bool = False, given: Given | None = None) -> Denoise:
         def estimate(x: Tensor, step: int) -> Estimate:
-            with torch.autocast(x.device.type, torch.bfloat16, enabled=x.is_cuda):
+            with torch.autocast(x.device.type, torch.bfloat16, enabled=has_bfloat16(x.device)):
                 return denoise(self.network, x, torch.full((len(x),), step, device=x.device), coarse, given)
 
         return estimate
