@@ -17,7 +17,7 @@ from annotations.api.collections import CollectionSerializer, founder
 from annotations.api.murals import JPEG, TILE_PATH, tile_place
 from annotations.models import Collection, Mural
 from inpaint_app.costs import windows_of
-from inpaint_app.engine.methods.registry import DEFAULT_METHOD, METHODS
+from inpaint_app.engine.methods.registry import DEFAULT_METHOD, METHODS, Method
 from inpaint_app.limits import MOST_FILLS, MOST_MARGIN, MOST_SEED, seeds_for
 from inpaint_app.models import Restoration, Score
 from inpaint_app.outside import LONGEST_NAME
@@ -113,16 +113,20 @@ class SeveralMadeSerializer(serializers.Serializer):
     page = serializers.CharField(help_text="The first one’s.")
 
 
+def method_asked(collection_id: uuid.UUID, name: str, *, shipped: bool = False) -> Method:
+    try:
+        return methods.find(collection_id, name, shipped=shipped)
+    except Refusal as refusal:
+        raise serializers.ValidationError({"method": [str(refusal)]}) from None
+
+
 @transaction.atomic
 def _request(
     request: Request, mural_id: uuid.UUID, method: str, shipped: bool, seed: int, count: int = 1, **settings: Any
 ) -> list[Restoration]:
     user = caller(request)
     mural = generics.get_object_or_404(Mural.visible_to(user), pk=mural_id)
-    try:
-        found = methods.find(mural.collection_id, method, shipped=shipped)
-    except Refusal as refusal:
-        raise serializers.ValidationError({"method": [str(refusal)]}) from None
+    found = method_asked(mural.collection_id, method, shipped=shipped)
     return [methods.request(mural, user, found, each, **settings) for each in seeds_for(found, seed, count)]
 
 

@@ -1,9 +1,19 @@
 """What every stored record has in common."""
 
 import uuid
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from django.db import models
 from django.utils import timezone
+
+T = TypeVar("T")
+BATCH = 200
+
+
+def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    """A transaction's worth at a time: thousands in one would hold up everyone else's work."""
+    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
 class Record(models.Model):

@@ -10,12 +10,13 @@ from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 
 from annotations.models import Collection, Mural
-from inpaint_app.gallery.models import Entry, Exhibit
+from inpaint_app.gallery.models import Entry, Exhibit, Gallery
 from inpaint_app.gallery.models.catalogue import FACTS, FIELDS, searchable, tidy_tags
 from inpaint_app.gallery.models.publishing import preferred
 from inpaint_app.gallery.rights import NAMED
 from inpaint_app.gallery.search import OUTDATED, in_state
 from muralsite.errors import Refusal
+from muralsite.records import batches
 
 STAGES = ("unmasked", "submitted", "restored", "rated", "published")
 MOST_SUGGESTIONS = 300
@@ -49,15 +50,16 @@ def edit(
     return len(changed)
 
 
-def publish(murals: QuerySet[Mural], **terms: Any) -> int:
+def publish(collection: Collection, murals: QuerySet[Mural], **terms: Any) -> int:
     """A mural that has an exhibit keeps its version, and one that is not restored is passed over."""
     pinned = {each.mural_id: each.restoration for each in Exhibit.live().filter(mural__in=murals)}
     versions = {each.mural_id: each for each in preferred(murals)} | pinned
     if not versions:
         raise Refusal(_("None of those murals has been restored yet."))
-    for version in versions.values():
-        exhibit = Exhibit.pin(version, **terms)
-        exhibit.gallery.release(exhibit)
+    gallery = Gallery.of(collection)
+    for restorations in batches(list(versions.values())):
+        gallery.pin(restorations, **terms)
+        gallery.release(restorations)
     return len(versions)
 
 

@@ -3,7 +3,6 @@
 import uuid
 from dataclasses import replace
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from annotations.models import Mural
@@ -48,15 +47,12 @@ def find(collection_id: uuid.UUID, name: str, *, shipped: bool = True) -> Method
     return methods[name]
 
 
-@transaction.atomic
 def request(
     mural: Mural, user: User | None, method: Method, seed: int = 0, margin: int = 0, ignore_lines: bool = False
 ) -> Restoration:
     """`Restoration.request`, with the weights fixed now: no later choice or deletion changes what runs."""
-    restoration = Restoration.request(mural, user, method.name, seed, margin, ignore_lines=ignore_lines)
-    restoration.weights_sha256 = method.weights_sha256()
-    restoration.save(update_fields=["weights_sha256"])
-    return restoration
+    settings = {"ignore_lines": ignore_lines, "weights_sha256": method.weights_sha256()}
+    return Restoration.request(mural, user, method.name, seed, margin, **settings)
 
 
 def method_for(restoration: Restoration) -> Method:

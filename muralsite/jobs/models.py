@@ -2,6 +2,7 @@
 
 import logging
 import uuid
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
@@ -78,6 +79,11 @@ class Job(Record):
         job = cls.objects.create(kind=kind, subject=subject, team_id=team_id, queue=queue, requested_by=by)
         transaction.on_commit(job.announce)
         return job
+
+    @classmethod
+    def submit_all(cls, jobs: Iterable["Job"]) -> None:
+        for job in cls.objects.bulk_create(jobs):
+            transaction.on_commit(job.announce)
 
     @classmethod
     def cancel_all(cls, **which: Any) -> None:

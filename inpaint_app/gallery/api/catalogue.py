@@ -16,7 +16,7 @@ from annotations.api.access import curated
 from annotations.api.base import CollectionRoutes
 from annotations.api.murals import FILE
 from annotations.models import Mural
-from inpaint_app.api import RestorationSerializer
+from inpaint_app.api import method_asked
 from inpaint_app.engine.methods.registry import DEFAULT_METHOD
 from inpaint_app.gallery import catalogue, spreadsheet
 from inpaint_app.gallery.api.publishing import TermsSerializer
@@ -26,7 +26,8 @@ from inpaint_app.gallery.models import Entry, Exhibit
 from inpaint_app.gallery.models.catalogue import FIELDS
 from inpaint_app.gallery.search import Search, in_state
 from inpaint_app.models import Restoration
-from muralsite.api import narrowed, validated
+from inpaint_app.tuning import methods
+from muralsite.api import caller, narrowed, validated
 from muralsite.errors import Refusal
 from muralsite.http import disposition, streamed
 
@@ -172,7 +173,7 @@ class Curation(CollectionRoutes):
     def publish(self, request: Request, pk: str) -> Response:
         """Publish each one's version of record, or else its newest. One that has a pinned version keeps it."""
         murals, terms = self.chosen(BulkPublishSerializer)
-        asked, count = murals.count(), catalogue.publish(murals, **terms)
+        asked, count = murals.count(), catalogue.publish(self.get_object(), murals, **terms)
         note = _("Not published, because they have not been restored: %(count)d.") % {"count": asked - count}
         return _outcome(count, [note] * (asked > count))
 
@@ -218,12 +219,10 @@ class Curation(CollectionRoutes):
         """Queue a restoration of every approved mask that has none."""
         collection, given = curated(request, pk), validated(RestoreAllSerializer, request.data)
         refresh()
-        count, notes = 0, []
+        method, count, notes = method_asked(collection.pk, given["method"]), 0, []
         for mural in collection.live_murals().filter(in_state("waiting")):
-            wanted = RestorationSerializer(data={"mural": mural.pk, **given}, context={"request": request})
             try:
-                wanted.is_valid(raise_exception=True)
-                wanted.save()
+                methods.request(mural, caller(request), method)
                 count += 1
             except Refusal as refusal:
                 notes.append(f"{mural.title}: {refusal}")

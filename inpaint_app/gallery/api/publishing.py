@@ -82,11 +82,12 @@ class ExhibitSerializer(TermsSerializer, OnShowSerializer):
         user, published = self.context["request"].user, validated_data.pop("published", None)
         restoration = get_object_or_404(Restoration.visible_to(user), pk=validated_data.pop("restoration_id"))
         restoration.mural.collection.require_curator(user)
-        exhibit = Exhibit.pin(restoration, **validated_data, **({"held": True} if published is False else {}))
+        gallery = Gallery.of(restoration.mural.collection)
+        gallery.pin([restoration], **validated_data, **({"held": True} if published is False else {}))
         if published:
-            exhibit.gallery.release(exhibit)
+            gallery.release([restoration])
         refresh()
-        return Exhibit.objects.get(pk=exhibit.pk)
+        return Exhibit.objects.get(mural=restoration.mural)
 
 
 class Publication(GenericAPIView):

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import models, transaction
@@ -5,13 +6,13 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext as _
 
 from annotations.imaging.pyramid import top_level
-from annotations.models import Collection, Mural
+from annotations.models import Collection, Mural, Revision
 from inpaint_app.engine.methods.registry import DEFAULT_METHOD
 from inpaint_app.gallery.models.catalogue import Entry, mask_digest
-from inpaint_app.gallery.models.versions import Derivative, Kind
+from inpaint_app.gallery.models.versions import Derivative
 from inpaint_app.models import Restoration
 from muralsite.errors import Refusal
-from muralsite.records import Record
+from muralsite.records import Record, batches
 
 
 def preferred(murals: models.QuerySet[Mural]) -> list[Restoration]:
@@ -38,13 +39,16 @@ class Gallery(Record):
         return cls.objects.filter(Exists(Exhibit.public().filter(gallery=OuterRef("pk")))).select_related("collection")
 
     @classmethod
+    def of(cls, collection: Collection) -> "Gallery":
+        return cls.objects.get_or_create(collection=collection)[0]
+
+    @classmethod
     def publish(cls, collection: Collection) -> "Gallery":
         """Show every exhibit. If the curator has chosen none, every restored mural becomes one."""
-        gallery, _new = cls.objects.get_or_create(collection=collection)
+        gallery = cls.of(collection)
         if not gallery.exhibits.exists():
-            # Each in a transaction of its own: thousands in one would hold up everyone else's work.
-            for restoration in preferred(collection.live_murals()):
-                Exhibit.pin(restoration)
+            for restorations in batches(preferred(collection.live_murals())):
+                gallery.pin(restorations)
         if not Exhibit.live().filter(gallery=gallery).exists():
             raise Refusal(_("Restore a mural first, or choose a restoration for the gallery on its page."))
         gallery.exhibits.update(held=False)
@@ -52,11 +56,24 @@ class Gallery(Record):
         return gallery
 
     @transaction.atomic
-    def release(self, exhibit: "Exhibit") -> None:
-        """Show this one now. Others that were waiting for the whole gallery to open stay private."""
+    def pin(self, restorations: Sequence[Restoration], **terms: Any) -> None:
+        """Make these the versions that it shows of their murals. Terms that are not given stay as they were."""
+        Derivative.complete(restorations)
+        revisions = Revision.objects.filter(pk__in=[each.revision_id for each in restorations])
+        digests = {pk: mask_digest(layers) for pk, layers in revisions.values_list("pk", "layers").iterator()}
+        exhibits = (
+            Exhibit(gallery=self, mural=each.mural, restoration=each, mask_digest=digests[each.revision_id], **terms)
+            for each in restorations
+        )
+        changed = ["gallery", "restoration", "mask_digest", *terms]
+        Exhibit.objects.bulk_create(exhibits, update_conflicts=True, update_fields=changed, unique_fields=["mural"])
+
+    @transaction.atomic
+    def release(self, restorations: Sequence[Restoration]) -> None:
+        """Show these now. Others that were waiting for the whole gallery to open stay private."""
         if Gallery.objects.filter(pk=self.pk, published=False).update(published=True):
             self.exhibits.update(held=True)
-        self.exhibits.filter(pk=exhibit.pk).update(held=False)
+        self.exhibits.filter(restoration__in=restorations).update(held=False)
 
     def shown(self) -> models.QuerySet["Exhibit"]:
         return Exhibit.public().filter(gallery=self)
@@ -88,19 +105,6 @@ class Exhibit(Record):
     @classmethod
     def public(cls) -> models.QuerySet["Exhibit"]:
         return cls.live().filter(held=False, gallery__published=True, gallery__collection__deleted_at=None)
-
-    @classmethod
-    @transaction.atomic
-    def pin(cls, restoration: Restoration, **terms: Any) -> "Exhibit":
-        """Make this the version of its mural that the gallery shows. Terms that are not given stay as they were."""
-        made = set(restoration.derivatives.exclude(findings=None).values_list("kind", flat=True))
-        for kind in Kind:
-            if kind not in made:
-                Derivative.request(restoration, kind)
-        gallery, _new = Gallery.objects.get_or_create(collection=restoration.mural.collection)
-        terms |= {"gallery": gallery, "restoration": restoration}
-        terms["mask_digest"] = mask_digest(restoration.revision.layers)
-        return cls.objects.update_or_create(mural=restoration.mural, defaults=terms)[0]
 
     @property
     def published(self) -> bool:

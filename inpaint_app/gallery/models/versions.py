@@ -1,5 +1,7 @@
 """What curators make from restorations: composites, conservators' renderings, and the check."""
 
+from collections.abc import Sequence
+
 from django.conf import settings
 from django.db import models, transaction
 from django.utils.translation import gettext_lazy as _
@@ -54,6 +56,14 @@ class Kind(models.TextChoices):
 RENDERINGS = (Kind.TRATTEGGIO, Kind.NEUTRAL)
 
 
+def _lock(restorations: Sequence[Restoration]) -> None:
+    """So that two people who ask at once share one job."""
+    if not all(each.ready for each in restorations):
+        raise Refusal(_("This restoration has not finished."))
+    chosen = Restoration.objects.filter(pk__in=[each.pk for each in restorations])
+    list(chosen.select_for_update().order_by("pk").values_list("pk"))
+
+
 class Derivative(Record):
     """Made only when someone asks for it or publishes its restoration, since each reads every fill."""
 
@@ -71,15 +81,33 @@ class Derivative(Record):
     @transaction.atomic
     def request(cls, restoration: Restoration, kind: str) -> "Derivative":
         """A rendering is made once. A check is made afresh, since files can change on a disk."""
-        if not restoration.ready:
-            raise Refusal(_("This restoration has not finished."))
-        # Locked, so that two people who ask at once share one job.
-        Restoration.objects.select_for_update().get(pk=restoration.pk)
+        _lock([restoration])
         found = restoration.derivatives.filter(kind=kind).first() or cls(restoration=restoration, kind=kind)
-        if found._state.adding or not (found.job.active or (found.job.state == State.DONE and found.file)):
-            found.job = Job.submit("derive", found.pk, restoration.mural.collection_id, Queue.GPU)
-            found.save()
+        cls._queue([found])
         return found
+
+    @classmethod
+    @transaction.atomic
+    def complete(cls, restorations: Sequence[Restoration]) -> None:
+        """Have every kind made that they lack. A check that has its findings stands."""
+        _lock(restorations)
+        known = cls.objects.filter(restoration__in=restorations).select_related("job", "restoration__mural")
+        found = {(each.restoration_id, each.kind): each for each in known}
+        every = (found.get((of.pk, kind)) or cls(restoration=of, kind=kind) for of in restorations for kind in Kind)
+        cls._queue([each for each in every if each.findings is None])
+
+    @classmethod
+    def _queue(cls, wanted: Sequence["Derivative"]) -> None:
+        due = [each for each in wanted if not each._in_hand]
+        for each in due:
+            team = each.restoration.mural.collection_id
+            each.job = Job(kind="derive", subject=each.pk, team_id=team, queue=Queue.GPU)
+        Job.submit_all(each.job for each in due)
+        cls.objects.bulk_create(due, update_conflicts=True, update_fields=["job"], unique_fields=["id"])
+
+    @property
+    def _in_hand(self) -> bool:
+        return not self._state.adding and (self.job.active or (self.job.state == State.DONE and bool(self.file)))
 
     @property
     def archive(self) -> Archive:

@@ -6,7 +6,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from inpaint_app.gallery.models import Derivative, Kind
 from inpaint_app.gallery.rights import rights_uri
+from muralsite.jobs.models import Job
 from tests.support.gallery import losses, publish
 from tests.support.pictures import crack, wall
 from tests.support.work import add_mural, paint, restore, work
@@ -189,3 +191,33 @@ def test_lists_take_as_many_queries_for_many_murals_as_for_one(curator, visitor,
 )
 def test_rights_are_named_by_their_canonical_uri(text, uri):
     assert rights_uri(text) == uri
+
+
+def test_publishing_many_murals_takes_as_many_queries_as_one(curator, collection, version):
+    def publish_all(**terms):
+        curator.get("/api/catalogue/")
+        with CaptureQueriesContext(connection) as made:
+            answer = curator.post(f"/api/collections/{collection.pk}/catalogue/publish/", {"all": True, **terms})
+        return answer.data["count"], len(made)
+
+    def add(seed):
+        paint(curator, another := add_mural(collection, wall(seed=seed), f"wall {seed}.png"), crack())
+        restore(curator, another)
+
+    first = publish(curator, version, downloads=True)
+    add(1)
+    count, queries = publish_all()
+    add(2)
+    add(3)
+    assert count == 2 and publish_all(names=True) == (4, queries)
+    assert Job.objects.filter(kind="derive").count() == 4 * len(Kind)
+    exhibits = curator.get("/api/exhibits/").data["results"]
+    assert all(each["published"] and each["names"] and not each["outdated"] for each in exhibits)
+    assert [each["id"] for each in exhibits if each["downloads"]] == [first["id"]]
+
+
+def test_publishing_again_makes_what_was_cancelled(curator, version):
+    curator.post("/api/exhibits/", {"restoration": version["id"]})
+    Job.cancel_all()
+    publish(curator, version)
+    assert [bool(each.file or each.findings) for each in Derivative.objects.all()] == [True] * len(Kind)
