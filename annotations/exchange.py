@@ -86,6 +86,7 @@ class Import:
 
     def __post_init__(self) -> None:
         classes = list(self.collection.classes.all())
+        self._taken: set[MaskSet] = set()
         self._other = find_class(classes, self.fallback)
         self._by_label = {each.key: each for each in classes} | {folded(each.name): each for each in classes}
 
@@ -118,7 +119,7 @@ class Import:
     def _add(self, sheet: Sheet, mask_set: MaskSet) -> None:
         mural = mask_set.mural
         check_size(sheet.name, (sheet.width, sheet.height), (mural.width, mural.height))
-        if any(arrival.mask_set == mask_set for arrival in self.arrivals):
+        if mask_set in self._taken:
             raise Refusal(_("%(name)s is a second mask for “%(title)s”.") % {"name": sheet.name, "title": mural.title})
         layers: Layers = {}
         for label, region in ({"": ~sheet.marked} if self.invert else sheet.layers).items():
@@ -128,6 +129,7 @@ class Import:
                 self.labels[label] = damage.name
         if not any(layers.values()):
             raise Refusal(_("%(name)s is empty: it marks nothing.") % {"name": sheet.name})
+        self._taken.add(mask_set)
         self.arrivals.append(Arrival(mask_set, layers))
 
     def save(self, user: User, *, replace: bool) -> list[Revision]:

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import HttpResponseBase
+from django.http import Http404, HttpResponseBase
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import mixins, serializers, viewsets
@@ -129,18 +129,17 @@ class Assignments(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         given = validated(AssignSerializer, request.data)
         if not given["murals"] or not given["users"]:
             raise Refusal(_("Choose at least one mural and one person."))
-        murals = [get_object_or_404(Mural.visible_to(request.user), pk=pk) for pk in given["murals"]]
+        found = Mural.visible_to(request.user).select_related("collection").in_bulk(given["murals"])
+        if found.keys() != set(given["murals"]):
+            raise Http404(_("One of those murals does not exist."))
+        murals = [found[pk] for pk in given["murals"]]
         people = {name: User.objects.filter(username=name).first() for name in given["users"]}
         for collection in {mural.collection for mural in murals}:
             collection.require_curator(request.user)
             for name, person in people.items():
                 if not person or not teams_of(person).filter(pk=collection.pk).exists():
                     raise Refusal(_("%(name)s is not a member of this collection.") % {"name": name})
-        made = [
-            Assignment.give(mural, person, independent=given["independent"])
-            for mural in murals
-            for person in filter(None, people.values())
-        ]
+        made = Assignment.give_all(murals, list(filter(None, people.values())), independent=given["independent"])
         return Response(AssignmentSerializer(made, many=True).data, 201)
 
     def perform_destroy(self, instance: Assignment) -> None:

@@ -1,12 +1,14 @@
 """Who is to mask which mural, and what they say to each other about it."""
 
+from collections.abc import Sequence
+
 from django.db import models, transaction
 from django.db.models import Q
 
 from annotations.models.collections import Collection, Mural
 from annotations.models.masks import MaskSet, Status
 from muralsite.accounts.models import Role, User, teams_of
-from muralsite.records import Record
+from muralsite.records import Record, batches
 
 TO_DO = (Status.DRAFT, Status.CHANGES_REQUESTED)
 
@@ -26,13 +28,27 @@ class Assignment(Record):
         constraints = [models.UniqueConstraint(fields=["mask_set", "user"], name="one_assignment_a_person")]
 
     @classmethod
-    @transaction.atomic
     def give(cls, mural: Mural, user: User, *, independent: bool = False) -> "Assignment":
-        if independent:
-            mask_set = mural.mask_sets.get_or_create(name=str(user.pk), owner=user)[0]
-        else:
-            mask_set = MaskSet.main(mural)
-        return cls.objects.get_or_create(mask_set=mask_set, user=user)[0]
+        return cls.give_all([mural], [user], independent=independent)[0]
+
+    @classmethod
+    @transaction.atomic
+    def give_all(cls, murals: Sequence[Mural], users: Sequence[User], *, independent: bool) -> list["Assignment"]:
+        """Each mural to each person, in that order. An assignment that exists stays as it is."""
+        names, given = {user: str(user.pk) if independent else "" for user in users}, []
+        for some in batches(murals):
+            pairs = [(mural, user) for mural in some for user in users]
+            if independent:
+                own = (MaskSet(mural=mural, name=names[user], owner=user) for mural, user in pairs)
+                MaskSet.objects.bulk_create(own, ignore_conflicts=True)
+            masks = MaskSet.objects.filter(mural__in=some, name__in=names.values())
+            ids = {(mural, name): pk for mural, name, pk in masks.values_list("mural", "name", "pk")}
+            wanted = [cls(mask_set_id=ids[mural.pk, names[user]], user=user) for mural, user in pairs]
+            cls.objects.bulk_create(wanted, ignore_conflicts=True)
+            stored = cls.objects.filter(mask_set__in=masks, user__in=users).select_related("user", "mask_set__owner")
+            found = {(each.mask_set_id, each.user_id): each for each in stored.order_by()}
+            given += [found[each.mask_set_id, each.user_id] for each in wanted]
+        return given
 
     @classmethod
     def queue(cls, user: User) -> models.QuerySet["Assignment"]:

@@ -179,3 +179,21 @@ def test_an_independent_mask_goes_back_to_a_revision(annotator, mural, independe
     paint_on(annotator, independent[0], B, "crack")
     annotator.post(f"{revisions}{number}/revert/{query}")
     assert np.array_equal(draft_of(annotator, mural, query=query), A)
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_assigning_many_murals_takes_as_many_queries_as_one(curator, annotator, collection, apart):
+    murals, counts, answers = [add_mural(collection, wall(seed=seed)) for seed in range(3)], [], []
+    for chosen in (murals[2:], murals):
+        with CaptureQueriesContext(connection) as queries:
+            answers.append(assign(curator, chosen, annotator, curator, independent=apart).data)
+        counts.append(len(queries))
+    assert counts[0] == counts[1] and answers[1][4:] == answers[0]
+    assert [(each["mask"]["mural"], each["user"], each["mask"]["owner"]) for each in answers[1]] == [
+        (mural.pk, name, name if apart else None) for mural in murals for name in ("annotator", "curator")
+    ]
+
+
+def test_a_collections_report_loads_its_maps_as_they_are_reached(curator, collection, mural):
+    paint(curator, mural, A)
+    assert curator.get(f"/collections/{collection.pk}/condition/").text.count('loading="lazy"') == 2

@@ -17,6 +17,8 @@ class Command(BaseCommand):
     help = (
         "Add a folder of photographs, one photograph or a zip to a collection. Running it again adds only what is new."
     )
+    # They would import every page and route.
+    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", type=Path)
