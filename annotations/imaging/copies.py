@@ -53,7 +53,8 @@ def cut_out(image: pyvips.Image, mask: pyvips.Image, halvings: int = 0) -> pyvip
     """Clear, and black, wherever the 8-bit mask is 0. The depth and profile stay."""
     colour, share = halved(image[: colour_bands(image)], halvings), halved(mask, halvings)
     opacity = (share * (WHITE.get(image.format, 32767) / 255)).rint().cast(image.format)
-    return (colour * ((share > 0) & 1)).cast(image.format).bandjoin(opacity).copy(interpretation=image.interpretation)
+    # libvips skips each region where a condition is all 0, so the intact wall is never read.
+    return share.ifthenelse(colour.bandjoin(opacity), 0).copy(interpretation=image.interpretation)
 
 
 def changed_outside(before: pyvips.Image, after: pyvips.Image, mask: pyvips.Image) -> int:

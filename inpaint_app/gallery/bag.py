@@ -107,20 +107,23 @@ def _payload(collection: Collection) -> Iterator[File]:
         chosen = {"version_of_record": mural.entry.record_id, "published_version": published.get(mural.pk)}
         yield f"{folder}/mural.json", _json(about | chosen | {"synthetic": mural.synthetic})
         yield f"{folder}/original{Path(mural.original).suffix}", mural.original_path.open("rb")
-        draft = MaskSet.main(mural)
-        yield from _masks(f"{folder}/masks/current", mural, draft.layers())
+        draft, pngs = MaskSet.main(mural), dict[bytes, bytes]()
+        yield from _masks(f"{folder}/masks/current", mural, draft.layers(), pngs)
         yield from _drawing(f"{folder}/lines/current.png", mural, draft.lines().tiles())
         versions = list(Restoration.finished().filter(mural=mural))
         for revision in {version.revision for version in versions}:
-            yield from _masks(f"{folder}/masks/revision-{revision.number}", mural, revision.regions())
+            yield from _masks(f"{folder}/masks/revision-{revision.number}", mural, revision.regions(), pngs)
             yield from _drawing(f"{folder}/lines/revision-{revision.number}.png", mural, revision.lines().tiles())
         for version in versions:
             yield from _version(f"{folder}/versions/{version.pk}", version, version.pk in mastered)
 
 
-def _masks(folder: str, mural: Mural, layers: Layers) -> Iterator[File]:
+def _masks(folder: str, mural: Mural, layers: Layers, pngs: dict[bytes, bytes]) -> Iterator[File]:
+    """`pngs` remembers those of this mural, whose draft and revisions mostly agree."""
     for key, region in layers.items():
-        yield f"{folder}/{key}.png", io.BytesIO(mask_png(mural.width, mural.height, region.tiles()))
+        if (digest := hashlib.sha256(region.edges.tobytes()).digest()) not in pngs:
+            pngs[digest] = mask_png(mural.width, mural.height, region.tiles())
+        yield f"{folder}/{key}.png", io.BytesIO(pngs[digest])
 
 
 def _drawing(name: str, mural: Mural, tiles: Iterable[tuple[Cell, Tile]]) -> Iterator[File]:

@@ -38,8 +38,13 @@ def rendered_fills(
         progress(done / len(mask.cells))
         box = mask.box(cell)
         if tones is None:
-            around = box.grown(3 * width).clipped(mask.frame)
-            picture = _tratteggio(to_picture(archive.composite(around)), around, width)[box.within(around)]
+            # Often a small part of the tile, as along a crack.
+            left, top, *size = cv2.boundingRect(tile.view(np.uint8))
+            filled = Box(box.left + left, box.top + top, *size)
+            around = filled.grown(3 * width).clipped(mask.frame)
+            strokes = _tratteggio(to_picture(archive.composite(around)), around, width)
+            picture = np.zeros((*tile.shape, 3), np.float32)
+            picture[filled.within(box)] = strokes[filled.within(around)]
         else:
             picture = tones[losses.numbers(box)]
         yield cell, encode_tile(tile), encode_fill(picture * tile[..., None], original)
