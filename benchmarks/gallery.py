@@ -70,7 +70,8 @@ def populate(count, real):
         if stage < 0.8:
             for column, layer in enumerate(("damage", rng.choice(["crack", "mould", "lacuna"]))):
                 add(DraftTile(mask_set=mask, layer=layer, column=column, row=0, bits=tile, pixels=1, version=1))
-            revision = add(Revision(mask_set=mask, number=1, layers=version.revision.layers))
+            approved = version.created_at if mask.status == "approved" else None
+            revision = add(Revision(mask_set=mask, number=1, layers=version.revision.layers, approved_at=approved))
         if stage < 0.6:
             links = {"mural_id": twin.pk, "revision_id": revision.pk, "job_id": like(done).pk}
             made = like(version, **links, method=rng.choice(["auto", "telea"]))

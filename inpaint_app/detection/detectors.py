@@ -1,9 +1,11 @@
 """Which weights find a collection's damage, and what a curator can teach them."""
 
 import uuid
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from annotations.models import Collection, Revision
@@ -28,19 +30,37 @@ def detector_for(collection_id: uuid.UUID) -> Weights:
     return Weights(own.weights, own.sha256, own.name) if own else Weights(SHIPPED, sha256_of(SHIPPED))
 
 
-def approved_walls(collection_id: uuid.UUID) -> list[list[uuid.UUID]]:
-    """The ids of each mural's latest approved revision, by wall: a damaged copy shows the same one as its source."""
-    revisions = Revision.objects.exclude(approved_at=None).filter(
+def _approved(collection_id: uuid.UUID) -> QuerySet[Revision]:
+    return Revision.objects.exclude(approved_at=None).filter(
         mask_set__name="", mask_set__mural__collection=collection_id, mask_set__mural__deleted_at=None
     )
-    latest = dict(revisions.order_by("mask_set__mural__sha256", "number").values_list("mask_set__mural", "pk"))
+
+
+def _walls(collection_id: uuid.UUID, murals: Iterable[uuid.UUID]) -> Iterator[uuid.UUID]:
+    """A damaged copy shows the same wall as its source."""
     sources = dict(GroundTruth.objects.filter(mural__collection=collection_id).values_list("mural", "source"))
-    walls: dict[uuid.UUID, list[uuid.UUID]] = {}
-    for mural, revision in latest.items():
+    for mural in murals:
         while mural in sources:
             mural = sources[mural]
-        walls.setdefault(mural, []).append(revision)
+        yield mural
+
+
+def approved_walls(collection_id: uuid.UUID) -> list[list[uuid.UUID]]:
+    """The ids of each mural's latest approved revision, by wall."""
+    revisions = _approved(collection_id).order_by("mask_set__mural__sha256", "number")
+    latest = dict(revisions.values_list("mask_set__mural", "pk"))
+    walls: dict[uuid.UUID, list[uuid.UUID]] = {}
+    for wall, revision in zip(_walls(collection_id, latest), latest.values(), strict=True):
+        walls.setdefault(wall, []).append(revision)
     return list(walls.values())
+
+
+def can_learn(collection_id: uuid.UUID) -> bool:
+    """Stops at the second wall, since a collection's page asks."""
+    murals = _approved(collection_id).order_by().values_list("mask_set__mural", flat=True).iterator(100)
+    walls = _walls(collection_id, murals)
+    first = next(walls, None)
+    return any(wall != first for wall in walls)
 
 
 def require_approved(collection: Collection) -> None:

@@ -4,7 +4,7 @@ from django import template
 from django.db.models import F, QuerySet
 
 from annotations.models import Collection, Revision
-from inpaint_app.detection.detectors import KIND, approved_walls
+from inpaint_app.detection.detectors import KIND, can_learn
 from inpaint_app.engine.detection.grades import MOST_SENSITIVE, USUAL
 from inpaint_app.tuning.models import OwnModel
 
@@ -25,7 +25,7 @@ def sensitivities() -> dict[str, int]:
 def learning(collection: Collection) -> dict[str, Any]:
     detectors = OwnModel.objects.filter(collection=collection, kind=KIND)
     return {
-        "walls": len(approved_walls(collection.pk)),
+        "possible": can_learn(collection.pk),
         "latest": detectors.filter(deleted_at=None).select_related("job").first(),
         "chosen": OwnModel.chosen_for(collection.pk, KIND),
         "number": detectors.count() + 1,

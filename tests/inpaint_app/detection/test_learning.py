@@ -1,7 +1,7 @@
 from scipy import ndimage
 
 from annotations.models import MaskSet
-from inpaint_app.detection.detectors import approved_walls
+from inpaint_app.detection.detectors import approved_walls, can_learn
 from inpaint_app.engine.detection.grades import dice
 from inpaint_app.models import GroundTruth
 from tests.inpaint_app.detection.walls import flaked
@@ -35,7 +35,7 @@ def test_it_learns_from_approved_masks_and_the_chosen_model_then_suggests(curato
     assert figure["label"] == "Dice" and figure["cases"] == 1 and figure["tuned"] > figure["shipped"] + 0.02
     assert "Approved mask" in curator.get(model["page"]).text
     assert "after, on one mural held out" in annotator.get(f"/collections/{collection.pk}/").text
-    assert "Learn from 2 approved masks" in curator.get(f"/collections/{collection.pk}/").text
+    assert "Learn from approved masks" in curator.get(f"/collections/{collection.pk}/").text
 
     assert annotator.post(suggestions).data["job"]["state"] == "done"
     curator.put(made + "choice/")
@@ -51,6 +51,6 @@ def test_drafts_teach_nothing_and_a_damaged_copy_stays_with_its_source(curator, 
     paint(curator, mural, block(0, 0, 9, 9))
     MaskSet.main(mural).freeze(None)
     (source, _), (copy, _) = approved(curator, collection, 1), approved(curator, collection, 2)
-    assert [len(wall) for wall in approved_walls(collection.pk)] == [1, 1]
+    assert [len(wall) for wall in approved_walls(collection.pk)] == [1, 1] and can_learn(collection.pk)
     GroundTruth.objects.create(mural=copy, source=source, revision=MaskSet.main(copy).freeze(None), recipe={})
-    assert [len(wall) for wall in approved_walls(collection.pk)] == [2]
+    assert [len(wall) for wall in approved_walls(collection.pk)] == [2] and not can_learn(collection.pk)
