@@ -97,9 +97,9 @@ export class Pane {
     const over = this.#items[1];
     if (!over) return;
     over.setOpacity(this.#opacity);
-    const x = Math.min(width, Math.max(-width / 2, (this.#curtain * this.element.clientWidth - left) / scale));
-    // Setting a clip redraws, which would call this again for ever.
-    if (x !== this.#clipped) over.setClip(new OpenSeadragon.Rect(x, -height, 2 * width, 3 * height));
+    const x = Math.min(width, Math.max(0, (this.#curtain * this.element.clientWidth - left) / scale));
+    // Setting a clip redraws, which would call this again for ever. It stays inside the picture, since Fit takes it in.
+    if (x !== this.#clipped) over.setClip(new OpenSeadragon.Rect(x, 0, width - x, height));
     this.#clipped = x;
   }
 
