@@ -35,7 +35,7 @@ class Assignment(Record):
     @transaction.atomic
     def give_all(cls, murals: Sequence[Mural], users: Sequence[User], *, independent: bool) -> list["Assignment"]:
         """Each mural to each person, in that order. An assignment that exists stays as it is."""
-        names, given = {user: str(user.pk) if independent else "" for user in users}, []
+        names, given = {user: str(user.pk) if independent else "" for user in users}, list[Assignment]()
         for some in batches(murals):
             pairs = [(mural, user) for mural in some for user in users]
             if independent:
@@ -43,8 +43,8 @@ class Assignment(Record):
                 MaskSet.objects.bulk_create(own, ignore_conflicts=True)
             masks = MaskSet.objects.filter(mural__in=some, name__in=names.values())
             ids = {(mural, name): pk for mural, name, pk in masks.values_list("mural", "name", "pk")}
-            wanted = [cls(mask_set_id=ids[mural.pk, names[user]], user=user) for mural, user in pairs]
-            cls.objects.bulk_create(wanted, ignore_conflicts=True)
+            wanted = [Assignment(mask_set_id=ids[mural.pk, names[user]], user=user) for mural, user in pairs]
+            Assignment.objects.bulk_create(wanted, ignore_conflicts=True)
             stored = cls.objects.filter(mask_set__in=masks, user__in=users).select_related("user", "mask_set__owner")
             found = {(each.mask_set_id, each.user_id): each for each in stored.order_by()}
             given += [found[each.mask_set_id, each.user_id] for each in wanted]

@@ -82,7 +82,7 @@ class Job(Record):
 
     @classmethod
     def submit_all(cls, jobs: Iterable["Job"]) -> None:
-        for job in cls.objects.bulk_create(jobs):
+        for job in Job.objects.bulk_create(jobs):
             transaction.on_commit(job.announce)
 
     @classmethod

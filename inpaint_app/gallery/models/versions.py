@@ -103,7 +103,7 @@ class Derivative(Record):
             team = each.restoration.mural.collection_id
             each.job = Job(kind="derive", subject=each.pk, team_id=team, queue=Queue.GPU)
         Job.submit_all(each.job for each in due)
-        cls.objects.bulk_create(due, update_conflicts=True, update_fields=["job"], unique_fields=["id"])
+        Derivative.objects.bulk_create(due, update_conflicts=True, update_fields=["job"], unique_fields=["id"])
 
     @property
     def _in_hand(self) -> bool:
