@@ -123,3 +123,11 @@ def test_too_little_paint_is_refused_with_its_cause(curator, collection):
     url = f"/api/models/{start(curator, collection).data['id']}/"
     work()
     assert "too little unmasked paint" in curator.get(url).data["job"]["error"]
+
+
+def test_the_line_guided_gan_is_fine_tuned_and_compared_like_the_others(curator, collection, mural):
+    url = f"/api/models/{start(curator, collection, 'line-guided').data['id']}/"
+    work()
+    tuned = curator.get(url).data
+    assert tuned["job"]["state"] == "done", tuned["job"]["error"]
+    assert tuned["step"] == 3 and tuned["comparison"]["figures"]
