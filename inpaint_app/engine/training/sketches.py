@@ -18,7 +18,9 @@ def sketched(rng: np.random.Generator, lines: Array) -> Array:
     size = len(lines)
     if rng.random() < 0.3:
         count, labels = cv2.connectedComponents(lines.astype(np.uint8))
-        lines = lines * (rng.random(count) < 0.7)[labels.astype(int)] * (_field(rng, size, 32, 1) > rng.uniform(-1, 0.5))
+        lines = (
+            lines * (rng.random(count) < 0.7)[labels.astype(int)] * (_field(rng, size, 32, 1) > rng.uniform(-1, 0.5))
+        )
     if rng.random() < 0.25:
         lines = (cv2.GaussianBlur(lines, (0, 0), 1) > rng.uniform(0.3, 0.6)).astype(np.float32)
     if rng.random() < 0.4:
