@@ -14,6 +14,8 @@ from annotations.imaging.arrays import png_bytes
 from annotations.regions import Region
 
 LINE_WIDTH, POINT_RADIUS = 10, 5
+# Pillow stalls on a vast ellipse, so a larger circle is drawn as a polygon.
+LARGEST_RADIUS = 2**14
 # LabelMe decodes each mask whole, so a larger one is written in squares of this side.
 PIECE = 4096
 LARGEST_MASK = 10 * PIECE**2
@@ -31,6 +33,10 @@ def _region(sheet: Sheet, shape: dict[str, Any]) -> Region:
         return shapes.line(sheet, points, LINE_WIDTH)
     if kind in ("circle", "point"):
         radius = np.linalg.norm(points[1] - points[0]) if kind == "circle" else POINT_RADIUS
+        if radius > LARGEST_RADIUS:
+            turns = np.linspace(0, 2 * np.pi, 4096, endpoint=False)
+            rim = points[0] + radius * np.column_stack([np.cos(turns), np.sin(turns)])
+            return shapes.sketched(sheet, rim, 2, lambda pen, xy: pen.polygon(xy, 1, 1))
         corners = np.array([points[0] - radius, points[0] + radius])
         return shapes.sketched(sheet, corners, 2, lambda pen, xy: pen.ellipse(xy, 1, 1))
     if kind == "rectangle":

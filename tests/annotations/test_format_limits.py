@@ -1,6 +1,7 @@
 """Spoiled and outsized mask files. `benchmarks.mask_fuzzing` tries many more."""
 
 import base64
+import json
 import tracemalloc
 import zipfile
 
@@ -28,6 +29,13 @@ def zipped(folder, members, method=zipfile.ZIP_DEFLATED):
 
 def test_spoiled_files_are_read_soundly_or_refused(tmp_path):
     assert 50 < sum(is_read(seed, tmp_path) for seed in range(300)) < 250
+
+
+def test_a_circle_far_larger_than_the_photograph_keeps_its_edge(tmp_path):
+    document = labelme("circle", [[100_020.5, 9], [20.5, 9]]) | {"imageWidth": 40, "imageHeight": 18}
+    (path := tmp_path / "in.json").write_text(json.dumps(document))
+    [sheet] = files.read(path).sheets
+    assert 19 * 18 <= sheet.marked.area <= 21 * 18
 
 
 def broken_png():
