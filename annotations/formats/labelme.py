@@ -34,8 +34,7 @@ def _region(sheet: Sheet, shape: dict[str, Any]) -> Region:
     if kind in ("circle", "point"):
         radius = np.linalg.norm(points[1] - points[0]) if kind == "circle" else POINT_RADIUS
         if radius > LARGEST_RADIUS:
-            turns = np.linspace(0, 2 * np.pi, 4096, endpoint=False)
-            rim = points[0] + radius * np.column_stack([np.cos(turns), np.sin(turns)])
+            rim = shapes.ellipse_corners(points[0, 0], points[0, 1], float(radius), float(radius), count=4096)
             return shapes.sketched(sheet, rim, 2, lambda pen, xy: pen.polygon(xy, 1, 1))
         corners = np.array([points[0] - radius, points[0] + radius])
         return shapes.sketched(sheet, corners, 2, lambda pen, xy: pen.ellipse(xy, 1, 1))

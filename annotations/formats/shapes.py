@@ -44,8 +44,8 @@ def rectangle_corners(left: float, top: float, right: float, bottom: float) -> P
     return points_of([left, top, right, top, right, bottom, left, bottom])
 
 
-def ellipse_corners(x: float, y: float, across: float, down: float) -> Points:
-    angles = np.linspace(0, 2 * np.pi, 720, endpoint=False)
+def ellipse_corners(x: float, y: float, across: float, down: float, *, count: int = 720) -> Points:
+    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
     return np.stack([x + across * np.cos(angles), y + down * np.sin(angles)], 1)
 
 

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from inpaint_app.engine.arrays import Array, Mask, Picture, Pixels
+from inpaint_app.engine.interpolate import resize
 from inpaint_app.engine.lines.guidance import guided, structure
 from inpaint_app.engine.networks.dimd import Dimd
 from inpaint_app.engine.networks.line_guided import PRESETS, LineGuidedNet
@@ -63,9 +64,7 @@ class Diet:
             # A wide loss is first filled at smaller scales, where a drawn line covers only part of a pixel.
             large = self.crops.augmented(rng, 2 * size)
             planes = (large, sketched(rng, structure(large)[..., 1]))
-            truth, drawn = (
-                np.asarray(cv2.resize(each, (size, size), interpolation=cv2.INTER_AREA), np.float32) for each in planes
-            )
+            truth, drawn = (resize(each, size, size, cv2.INTER_AREA) for each in planes)
             return _case(truth, hole, structure(truth), drawn)
         true = structure(truth := self.crops.augmented(rng, size))
         return _case(truth, hole, true, sketched(rng, true[..., 1]) if rng.random() < REVEALED else None)
