@@ -28,10 +28,6 @@ class Assignment(Record):
         constraints = [models.UniqueConstraint(fields=["mask_set", "user"], name="one_assignment_a_person")]
 
     @classmethod
-    def give(cls, mural: Mural, user: User, *, independent: bool = False) -> "Assignment":
-        return cls.give_all([mural], [user], independent=independent)[0]
-
-    @classmethod
     @transaction.atomic
     def give_all(cls, murals: Sequence[Mural], users: Sequence[User], *, independent: bool) -> list["Assignment"]:
         """Each mural to each person, in that order. An assignment that exists stays as it is."""

@@ -84,7 +84,7 @@ def test_revisions_review_and_reverting_cover_lines_and_an_import_keeps_them(ann
 def test_only_the_main_mask_takes_lines_and_a_consensus_keeps_them(annotator, curator, drawn):
     path = f"/api/murals/{drawn.pk}/mask/"
     for client in (annotator, curator):
-        own = Assignment.give(drawn, client.user, independent=True).mask_set
+        own = Assignment.give_all([drawn], [client.user], independent=True)[0].mask_set
         for layer, status in (("damage", 200), (LINES, 400)):
             edit = {"id": f"{status:032}", "changes": [{"layer": layer, "value": True, "runs": runs_of(LEFT)}]}
             assert client.post(f"{path}edits/?set={own.pk}", edit).status_code == status

@@ -78,8 +78,8 @@ def furnish():
             send(f"raters/{rater['key']}/trials/{position}", "put", scores=[score + position], milliseconds=3000)
 
     mask, copy = MaskSet.main(mural), add_mural(collection, wall(*SIZE, 2), f"{PRIVATE}.png")
-    assignment = Assignment.give(mural, colleague, independent=True)
-    Assignment.give(mural, people["curator"], independent=True)
+    assignment = Assignment.give_all([mural], [colleague], independent=True)[0]
+    Assignment.give_all([mural], [people["curator"]], independent=True)
     for client, user in ((client_for(colleague), colleague), (curator, people["curator"])):
         edit = {"id": uuid.uuid4(), "changes": [{"layer": damage["key"], "value": True, "runs": [5, 5, 20]}]}
         client.post(f"/api/murals/{mural.pk}/mask/edits/?set={mural.mask_sets.get(owner=user).pk}", edit)

@@ -118,7 +118,7 @@ def test_a_revision_records_the_pixels_that_were_accepted_and_only_those(annotat
 
 
 def test_an_independent_mask_is_offered_no_suggestions_and_leaves_the_record_alone(annotator, mural):
-    own = Assignment.give(mural, annotator.user, independent=True).mask_set
+    own = Assignment.give_all([mural], [annotator.user], independent=True)[0].mask_set
     assert "Suggest damage</label>" not in annotator.get(own.page).text
     edit(annotator, mural, block(0, 0, 9, 9), origin="suggestion")
     edit(annotator, mural, block(0, 0, 9, 9), query=f"?set={own.pk}")
